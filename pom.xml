@@ -22,6 +22,15 @@
     <module>bom</module>
     <module>lock-core/api</module>
     <module>verification/servers</module>
+    <module>lock-core/testkit</module>
+    <module>lock-core/file</module>
+    <module>lock-core/redis</module>
+    <module>lock-core/postgres</module>
+    <module>lock-core/etcd</module>
+    <module>adapters/spring-scheduling</module>
+    <module>adapters/quartz</module>
+    <module>adapters/shedlock</module>
+    <module>adapters/jobrunr</module>
   </modules>
 
   <properties>

@@ -26,6 +26,51 @@
         <artifactId>soloist-core</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
+        <artifactId>soloist-testkit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
+        <artifactId>soloist-file</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
+        <artifactId>soloist-redis</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
+        <artifactId>soloist-postgres</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
+        <artifactId>soloist-etcd</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
+        <artifactId>soloist-spring-scheduling</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
+        <artifactId>soloist-quartz</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
+        <artifactId>soloist-shedlock</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
+        <artifactId>soloist-jobrunr</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 </project>
