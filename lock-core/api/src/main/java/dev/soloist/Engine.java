@@ -1,0 +1,140 @@
+package dev.soloist;
+
+import dev.soloist.spi.LockStore;
+import java.lang.System.Logger.Level;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** The parts of one locker, and its life from open to closed. */
+final class Engine {
+  /** How long interrupted work, and releases under way, get before the store closes. */
+  private static final Duration GRACE = Duration.ofSeconds(1);
+
+  final LockStore store;
+  final Clock clock;
+  final Timeline timeline;
+  final Events events;
+  final Renewer renewer;
+  final Releaser releaser;
+  final Waiters waiters;
+
+  /** Runs loss callbacks; several threads, so that one that stalls does not hold up the rest. */
+  final Executor callbacks;
+
+  private final Map<String, StoreLease> leases = new ConcurrentHashMap<>();
+  private final AtomicInteger requests = new AtomicInteger();
+  private final String idPrefix = UUID.randomUUID().toString().replace("-", "").substring(12) + "-";
+  private final AtomicLong idCounter = new AtomicLong();
+  private final Object closing = new Object();
+  private volatile State state = State.OPEN;
+
+  private enum State {
+    OPEN,
+    DRAINING,
+    CLOSED
+  }
+
+  Engine(
+      LockStore store,
+      Clock clock,
+      @Nullable String node,
+      List<LockListener> listeners,
+      @Nullable LockTracer tracer) {
+    this.store = store;
+    this.clock = clock;
+    this.events = new Events(listeners, tracer, node);
+    this.timeline = clock instanceof ManualClock manual ? manual.timeline : SystemTimeline.start();
+    this.renewer = new Renewer(store, timeline);
+    this.releaser = new Releaser(store, timeline);
+    this.waiters = new Waiters(store);
+    this.callbacks = timeline.worker("loss", 3);
+    store.reportLossesTo(this::onReportedLoss);
+  }
+
+  private void onReportedLoss(String holderId) {
+    StoreLease lease = leases.get(holderId);
+    if (lease != null) {
+      lease.gone();
+    }
+  }
+
+  String nextHolderId() {
+    return idPrefix + Long.toString(idCounter.incrementAndGet(), Character.MAX_RADIX);
+  }
+
+  boolean isOpen() {
+    return state == State.OPEN;
+  }
+
+  /** Work that is being drained may still take locks: that is not new work. */
+  boolean admitsThisThread() {
+    State now = state;
+    return now == State.OPEN
+        || (now == State.DRAINING && LeaseScope.isInside(lease -> lease.engine == this));
+  }
+
+  /** Counts a request before it checks the state, so that closing cannot miss it. */
+  void requestBegan() {
+    requests.incrementAndGet();
+  }
+
+  void requestEnded() {
+    requests.decrementAndGet();
+  }
+
+  /** Returns false if closing has already ended the other leases, and would miss this one. */
+  boolean register(StoreLease lease) {
+    leases.put(lease.holderId, lease);
+    return state != State.CLOSED;
+  }
+
+  void unregister(StoreLease lease) {
+    leases.remove(lease.holderId);
+  }
+
+  int heldLeases() {
+    return (int) leases.values().stream().filter(StoreLease::isHeld).count();
+  }
+
+  void close(Duration drainTimeout) {
+    synchronized (closing) {
+      if (state != State.OPEN) {
+        return;
+      }
+      state = State.DRAINING;
+      waiters.wakeAll();
+      if (!Threads.awaitCondition(drainTimeout, this::isDrained)) {
+        Events.LOG.log(
+            Level.WARNING,
+            "Work still runs "
+                + drainTimeout
+                + " after the locker began to close, and loses its locks");
+      }
+      state = State.CLOSED;
+      waiters.wakeAll();
+      leases.values().forEach(StoreLease::loseToShutdown);
+      Threads.awaitCondition(GRACE, this::isDrained);
+      releaser.close();
+      leases.values().forEach(StoreLease::close);
+      Threads.awaitCondition(GRACE, leases::isEmpty);
+      events.close();
+      timeline.stop();
+      store.close();
+    }
+  }
+
+  /** Work that closes its own locker cannot end first, so it is not waited for. */
+  private boolean isDrained() {
+    return requests.get() == 0
+        && leases.values().stream()
+            .noneMatch(lease -> lease.isWorking() && !LeaseScope.isInside(lease::equals));
+  }
+}

@@ -1,0 +1,105 @@
+package dev.soloist;
+
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** Something that happened to a lock or a job. Its {@code toString} is the line that is logged. */
+public final class LockEvent {
+
+  /** The kinds of event. Later releases may add kinds. */
+  public enum Type {
+    /** A lock was granted. One {@link #RELEASED} follows. Re-entering sends neither. */
+    ACQUIRED,
+    /** A lock that is not a job's was refused, after any wait. */
+    BUSY,
+    /** A request ended without an answer: an interrupt, a closed locker, or other permits. */
+    ABANDONED,
+    /** A job's firing did not run here. */
+    SKIPPED,
+    /** A lease ended, also after a loss. */
+    RELEASED,
+    /** A renewal failed, and will be tried again while time is left. */
+    RENEWAL_FAILED,
+    /** A lease was lost. */
+    LOST,
+    /** The store failed to acquire or release. */
+    STORE_ERROR
+  }
+
+  private final Type type;
+  private final Subject subject;
+  private final long token;
+  private final Duration elapsed;
+  private final @Nullable Object detail;
+
+  /** The detail is a job's result, an error, or words for the log. */
+  LockEvent(Type type, Subject subject, long token, Duration elapsed, @Nullable Object detail) {
+    this.type = type;
+    this.subject = subject;
+    this.token = token;
+    this.elapsed = elapsed;
+    this.detail = detail;
+  }
+
+  /** Returns what happened. */
+  public Type type() {
+    return type;
+  }
+
+  /** Returns the name of the lock or job. */
+  public String name() {
+    return subject.name();
+  }
+
+  /** Returns the {@linkplain LockOptions#withLabel label}, if one was set. */
+  public Optional<String> label() {
+    return Optional.ofNullable(subject.terms().label);
+  }
+
+  /** Returns the firing, which is present exactly when the event is about a job. */
+  public Optional<Firing> firing() {
+    return Optional.ofNullable(subject.firing());
+  }
+
+  /** Returns the fencing token, where there was a grant. */
+  public OptionalLong token() {
+    return token == 0 ? OptionalLong.empty() : OptionalLong.of(token);
+  }
+
+  /** Returns the time spent asking and waiting; after {@code ACQUIRED}, the time held. */
+  public Duration elapsed() {
+    return elapsed;
+  }
+
+  /** Returns a job's result, on {@code SKIPPED}, and on {@code RELEASED} if the job started. */
+  public Optional<JobResult> result() {
+    return detail instanceof JobResult result ? Optional.of(result) : Optional.empty();
+  }
+
+  /** Returns the failure, on {@code STORE_ERROR}, {@code RENEWAL_FAILED} and {@code ABANDONED}. */
+  public Optional<Throwable> error() {
+    return detail instanceof Throwable error ? Optional.of(error) : Optional.empty();
+  }
+
+  /** Returns the id of the trace in which the lock was asked for, if any. */
+  public Optional<String> traceId() {
+    return Optional.ofNullable(subject.owner().traceId());
+  }
+
+  @Override
+  public String toString() {
+    StringBuilder line = new StringBuilder(subject.toString());
+    if (type != Type.SKIPPED) {
+      line.append(' ').append(type.name().toLowerCase(Locale.ROOT).replace('_', ' ')).append(':');
+    }
+    if (detail != null) {
+      line.append(' ').append(detail instanceof Throwable error ? error.getMessage() : detail);
+    }
+    token().ifPresent(value -> line.append(" [token ").append(value).append(']'));
+    traceId().ifPresent(id -> line.append(" [trace ").append(id).append(']'));
+    return line.toString();
+  }
+}

@@ -1,0 +1,13 @@
+package dev.soloist;
+
+/** How a run of a job ended. */
+public enum Outcome {
+  /** It is running, or its holder crashed; {@link LockStatus#isRunning} tells which. */
+  UNFINISHED,
+  /** It returned. */
+  SUCCEEDED,
+  /** It threw. */
+  FAILED,
+  /** Its lease ended before it did. */
+  LOST
+}

@@ -1,0 +1,17 @@
+package dev.soloist;
+
+/** Why a firing did not run on this replica. Later releases may add reasons. */
+public enum SkipReason {
+  /** This firing, or a newer one, was already claimed. What every replica but one sees. */
+  ALREADY_RUN,
+  /** An earlier run still holds the job's lock. The firing stays unclaimed. */
+  BUSY,
+  /** A fixed delay has not passed since the last run. */
+  NOT_DUE,
+  /** An operator paused the job. */
+  PAUSED,
+  /** This firing, or the one claimed before it, lies too far in the future: a clock is wrong. */
+  CLOCK_SKEW,
+  /** The locker is closing or closed. */
+  SHUTDOWN
+}
