@@ -28,6 +28,11 @@ final class GrantedRun implements JobRun {
   }
 
   @Override
+  public boolean interruptsOnLoss() {
+    return lease.subject.terms().interruptOnLoss();
+  }
+
+  @Override
   public <E extends Throwable> JobResult execute(JobTask<E> task) throws E {
     if (started.getAndSet(true)) {
       throw new IllegalStateException(lease + " was already executed");

@@ -21,6 +21,12 @@ public interface JobRun {
   Lease lease();
 
   /**
+   * Returns whether a loss of the lease interrupts the job's thread. A scheduler that has its own
+   * way to stop a job should then use that as well. False if the firing was skipped.
+   */
+  boolean interruptsOnLoss();
+
+  /**
    * Runs the task inside the lease and finishes. If the firing was skipped, only says why.
    *
    * @throws LockLostException if the lease is already gone; the task has not run

@@ -22,6 +22,11 @@ final class SkippedRun implements JobRun {
   }
 
   @Override
+  public boolean interruptsOnLoss() {
+    return false;
+  }
+
+  @Override
   public <E extends Throwable> JobResult execute(JobTask<E> task) {
     return result;
   }
