@@ -13,4 +13,18 @@
   <artifactId>soloist-file</artifactId>
   <name>Soloist file stores</name>
   <description>Kernel file locks and marker files.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.soloist</groupId>
+      <artifactId>soloist-core</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.soloist</groupId>
+      <artifactId>soloist-testkit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
 </project>

@@ -1,0 +1,195 @@
+package dev.soloist.file;
+
+import dev.soloist.Finding;
+import dev.soloist.LockStatus;
+import dev.soloist.LockStoreException;
+import dev.soloist.spi.AcquireRequest;
+import dev.soloist.spi.AcquireResult;
+import dev.soloist.spi.Ledger;
+import dev.soloist.spi.LedgerStore;
+import dev.soloist.spi.Settings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/** What both stores do alike, given a way to run one {@linkplain #update step}. */
+abstract class FolderStore extends LedgerStore {
+  static final String DEFAULT_NAMESPACE = "default";
+  static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(5);
+  private static final int PAGE_SIZE = 500;
+
+  /** Work on files. */
+  interface FileWork<T> {
+    T run() throws IOException;
+  }
+
+  final Folder folder;
+  final Duration timeout;
+  private final String scheme;
+  private final ThreadQueues queues = new ThreadQueues();
+  private final RecordWatcher watcher;
+  private volatile boolean closed;
+
+  FolderStore(String scheme, Folder folder, Duration timeout) {
+    this.scheme = scheme;
+    this.folder = folder;
+    this.timeout = timeout;
+    this.watcher = new RecordWatcher(folder);
+  }
+
+  @Override
+  protected abstract <T> T update(String name, BiFunction<Ledger, Instant, T> step);
+
+  @Override
+  protected abstract AcquireResult grant(Ledger ledger, AcquireRequest request, Instant now);
+
+  /** Removes what has died from one name's record, and returns how many holders that was. */
+  abstract int sweep(String name);
+
+  /** Checks what is particular to the kind of store. */
+  abstract List<Finding> checks() throws IOException;
+
+  /** Ends this store's holders as the end of their process would. */
+  abstract void abandonHolders();
+
+  @Override
+  public Watch watch(String name, Runnable hint) {
+    return watcher.watch(name, hint);
+  }
+
+  @Override
+  public LockStatus inspect(String name) {
+    // Asking about a name must not leave files behind.
+    return hasRecord(name) ? super.inspect(name) : new Ledger(name).status();
+  }
+
+  @Override
+  public Page list(@Nullable String cursor) {
+    List<Path> records = onFiles(() -> folder.records(cursor, PAGE_SIZE));
+    List<LockStatus> entries =
+        records.stream().flatMap(record -> nameIn(record).stream()).map(this::inspect).toList();
+    return new Page(entries, cursorAfter(records));
+  }
+
+  @Override
+  public int sweep() {
+    int removed = 0;
+    LockStoreException failure = null;
+    String next = null;
+    do {
+      String cursor = next;
+      List<Path> records = onFiles(() -> folder.records(cursor, PAGE_SIZE));
+      for (Path record : records) {
+        try {
+          removed += nameIn(record).map(this::sweep).orElse(0);
+        } catch (LockStoreException e) {
+          // One damaged record must not keep the others from being swept.
+          failure = e;
+        }
+      }
+      next = cursorAfter(records);
+    } while (next != null);
+    if (failure != null) {
+      throw failure;
+    }
+    return removed;
+  }
+
+  @Override
+  public Optional<Instant> ping() {
+    return onFiles(
+        () -> {
+          folder.create();
+          return Optional.of(folder.now());
+        });
+  }
+
+  @Override
+  public List<Finding> diagnose() {
+    try {
+      return onFiles(
+          () -> {
+            folder.create();
+            List<Finding> findings = new ArrayList<>(FolderChecks.of(folder));
+            findings.addAll(checks());
+            return findings;
+          });
+    } catch (LockStoreException e) {
+      return List.of(new Finding("folder", Finding.Severity.ERROR, String.valueOf(e.getMessage())));
+    }
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    watcher.close();
+    abandonHolders();
+  }
+
+  @Override
+  public String toString() {
+    return scheme + ":" + Settings.printable(folder.path().toString());
+  }
+
+  /** Returns the next token. The clock keeps tokens rising even if the records are lost. */
+  static long tokenAfter(long last, Instant now) {
+    return Math.max(
+        last + 1,
+        TimeUnit.SECONDS.toMicros(now.getEpochSecond())
+            + TimeUnit.NANOSECONDS.toMicros(now.getNano()));
+  }
+
+  final boolean hasRecord(String name) {
+    // Unlike exists, notExists is false for a file that may not be looked at.
+    return onFiles(() -> !Files.notExists(folder.recordOf(name)));
+  }
+
+  /** Runs work that changes no record. */
+  final <T> T onFiles(FileWork<T> work) {
+    checkOpen();
+    return unchecked(work);
+  }
+
+  /** Runs work after this store's other threads that need the same mutex. */
+  final <T> T queued(Path mutex, Deadline deadline, FileWork<T> work) {
+    return queues.inTurn(
+        mutex,
+        deadline,
+        () ->
+            unchecked(
+                () -> {
+                  folder.create();
+                  return work.run();
+                }));
+  }
+
+  final void checkOpen() {
+    if (closed) {
+      throw LockStoreException.refused("The store " + this + " is closed. Open a new one.", null);
+    }
+  }
+
+  private <T> T unchecked(FileWork<T> work) {
+    try {
+      return work.run();
+    } catch (IOException e) {
+      throw folder.failure(e, false);
+    }
+  }
+
+  private Optional<String> nameIn(Path record) {
+    return onFiles(() -> folder.read(record)).map(Ledger::name);
+  }
+
+  private static @Nullable String cursorAfter(List<Path> page) {
+    return page.size() < PAGE_SIZE ? null : String.valueOf(page.get(PAGE_SIZE - 1).getFileName());
+  }
+}

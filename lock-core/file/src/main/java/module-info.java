@@ -1,0 +1,9 @@
+/** Stores that keep their locks in a folder. */
+module dev.soloist.file {
+  requires transitive dev.soloist;
+
+  exports dev.soloist.file;
+
+  provides dev.soloist.spi.LockStoreProvider with
+      dev.soloist.file.FileStoreProvider;
+}
