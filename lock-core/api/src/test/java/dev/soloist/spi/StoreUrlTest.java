@@ -1,0 +1,28 @@
+package dev.soloist.spi;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class StoreUrlTest {
+
+  @Test
+  void allPartsAreReadAndNoSecretIsShown() {
+    StoreUrl url =
+        StoreUrl.parse("Etcd://me:p@ss/w+rd%3F@one:1,[::1]/db?Stale_After=2m&password=hunter2");
+    assertThat(url.user()).contains("me");
+    assertThat(url.password()).contains("p@ss/w+rd?");
+    assertThat(url.endpoints(9))
+        .containsExactly(new StoreUrl.Endpoint("one", 1), new StoreUrl.Endpoint("::1", 9));
+    assertThat(url.parameter("stale-after")).contains("2m");
+    assertThat(url).hasToString("etcd://one:1,[::1]/db");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"file:/var/my locks", "file:///var/my%20locks?namespace=a"})
+  void aPathNeedsNoHost(String text) {
+    assertThat(StoreUrl.parse(text).path()).isEqualTo("/var/my locks");
+  }
+}
