@@ -1,0 +1,167 @@
+package dev.soloist.redis;
+
+import dev.soloist.LockStoreException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.Protocol.Command;
+import redis.clients.jedis.util.IOUtils;
+
+/** The primaries of a Cluster by slot, looked up again after a redirection or a failure. */
+final class ClusterTopology implements Topology {
+  private static final Duration MAX_AGE = Duration.ofMinutes(1);
+
+  private final BiFunction<HostAndPort, Duration, Connections> source;
+  private final RedisOptions options;
+  private final List<HostAndPort> seeds;
+  private final Deque<HostAndPort> informants = new ConcurrentLinkedDeque<>();
+  private final Map<HostAndPort, Node> nodes = new ConcurrentHashMap<>();
+  private final Discovery<SlotMap> discovery;
+  private volatile @Nullable Node suspected;
+  private boolean closed;
+
+  /** The primaries by slot, with null for a slot that nobody serves. */
+  private record SlotMap(List<@Nullable Node> primaries, List<Integer> shards) {}
+
+  private record Range(int first, int last, List<HostAndPort> primaryAndReplicas) {
+    HostAndPort primary() {
+      return primaryAndReplicas.get(0);
+    }
+  }
+
+  /** Makes one whose source gives connections to an address, with a time limit. */
+  ClusterTopology(
+      List<HostAndPort> seeds,
+      BiFunction<HostAndPort, Duration, Connections> source,
+      RedisOptions options) {
+    this.seeds = seeds;
+    this.source = source;
+    this.options = options;
+    informants.addAll(seeds);
+    discovery = new Discovery<>(this::lookUp, MAX_AGE, options.timeout());
+  }
+
+  @Override
+  public boolean isCluster() {
+    return true;
+  }
+
+  @Override
+  public Node primary(int slot) {
+    Node node = discovery.get().primaries().get(slot);
+    if (node == null) {
+      discovery.doubt();
+      throw LockStoreException.refused(
+          "No node of the Redis Cluster serves slot " + slot + ". Run redis-cli --cluster check.",
+          null);
+    }
+    return node;
+  }
+
+  @Override
+  public List<Integer> shards() {
+    return discovery.get().shards();
+  }
+
+  @Override
+  public Optional<Node> redirect(HostAndPort address) {
+    return Optional.of(node(address, nodes.size() + 1));
+  }
+
+  @Override
+  public void suspect(Node node) {
+    suspected = node;
+    discovery.doubt();
+  }
+
+  private SlotMap lookUp() {
+    // A node that is cut off from the others would repeat its old view for ever.
+    Node doubtful = suspected;
+    if (doubtful != null && doubtful.equals(nodes.get(informants.getFirst()))) {
+      informants.addLast(informants.removeFirst());
+    }
+    return adopt(Discovery.firstAnswer(informants, this::ask));
+  }
+
+  private List<Range> ask(HostAndPort address) {
+    Duration limit = options.timeout().dividedBy(Math.min(informants.size(), 3));
+    try (Node node = new Node("Redis at " + address, source.apply(address, limit), 1, limit)) {
+      List<?> reply = (List<?>) node.use(link -> link.ask(Command.CLUSTER, "SLOTS"));
+      if (reply.isEmpty()) {
+        throw LockStoreException.refused(
+            node + " knows of no slots. Run redis-cli --cluster check.", null);
+      }
+      return reply.stream().map(range -> range((List<?>) range, address.getHost())).toList();
+    }
+  }
+
+  private static Range range(List<?> reply, String askedHost) {
+    List<HostAndPort> members = new ArrayList<>();
+    for (Object member : reply.subList(2, reply.size())) {
+      List<?> parts = (List<?>) member;
+      // A node without an address of its own is reached where the asked one was.
+      String host = parts.get(0) == null ? "" : Records.text(parts.get(0));
+      members.add(
+          new HostAndPort(host.isEmpty() ? askedHost : host, (int) Records.number(parts.get(1))));
+    }
+    return new Range(
+        (int) Records.number(reply.get(0)), (int) Records.number(reply.get(1)), members);
+  }
+
+  private synchronized SlotMap adopt(List<Range> ranges) {
+    Map<HostAndPort, Integer> firstSlots = new HashMap<>();
+    Set<HostAndPort> members = new LinkedHashSet<>(seeds);
+    for (Range range : ranges) {
+      firstSlots.merge(range.primary(), range.first(), Math::min);
+      members.addAll(range.primaryAndReplicas());
+    }
+    informants.retainAll(members);
+    members.stream().filter(member -> !informants.contains(member)).forEach(informants::add);
+
+    Node[] primaries = new Node[Keys.SLOTS];
+    for (Range range : ranges) {
+      Arrays.fill(
+          primaries, range.first(), range.last() + 1, node(range.primary(), firstSlots.size()));
+    }
+    for (HostAndPort address : List.copyOf(nodes.keySet())) {
+      if (!firstSlots.containsKey(address)) {
+        IOUtils.closeQuietly(nodes.remove(address));
+      }
+    }
+    return new SlotMap(Arrays.asList(primaries), firstSlots.values().stream().sorted().toList());
+  }
+
+  private synchronized Node node(HostAndPort address, int shards) {
+    if (closed) {
+      throw Errors.closed();
+    }
+    // One connection each goes to hints and to this look-up, and one per shard to renewals.
+    int callers = (options.connections() - 2) / shards - 1;
+    return nodes.computeIfAbsent(
+        address,
+        key ->
+            new Node(
+                "Redis at " + key,
+                source.apply(key, options.timeout()),
+                callers,
+                options.timeout()));
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    nodes.values().forEach(Node::close);
+  }
+}

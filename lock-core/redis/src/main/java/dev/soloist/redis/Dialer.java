@@ -1,0 +1,71 @@
+package dev.soloist.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.time.Duration;
+import java.util.List;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocketFactory;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.Connection;
+import redis.clients.jedis.DefaultJedisClientConfig;
+import redis.clients.jedis.DefaultJedisSocketFactory;
+import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.JedisClientConfig;
+import redis.clients.jedis.JedisSocketFactory;
+import redis.clients.jedis.Protocol.Command;
+
+/** Makes connections with the credentials, database and TLS settings of a URL. */
+final class Dialer {
+  private final List<String> credentials;
+  private final int database;
+  private final @Nullable SSLSocketFactory tls;
+
+  /** Makes one; the credentials are nothing, a password, or a user and a password. */
+  Dialer(List<String> credentials, int database, @Nullable SSLSocketFactory tls) {
+    this.credentials = credentials;
+    this.database = database;
+    this.tls = tls;
+  }
+
+  Connections to(HostAndPort address, Duration timeout) {
+    JedisSocketFactory sockets = new DefaultJedisSocketFactory(address, config(timeout));
+    return new OwnConnections(() -> dial(sockets));
+  }
+
+  // The successor of these settings takes key stores only, and no PEM file.
+  @SuppressWarnings("deprecation")
+  private JedisClientConfig config(Duration timeout) {
+    DefaultJedisClientConfig.Builder config =
+        DefaultJedisClientConfig.builder().timeoutMillis(RedisOptions.millis(timeout));
+    if (tls != null) {
+      // Jedis 6 checks no host name unless told to.
+      SSLParameters checkHost = new SSLParameters();
+      checkHost.setEndpointIdentificationAlgorithm("HTTPS");
+      config.ssl(true).sslSocketFactory(tls).sslParameters(checkHost);
+    }
+    return config.build();
+  }
+
+  // Jedis's own handshake differs between its versions, and some of them send HELLO.
+  private Connection dial(JedisSocketFactory sockets) {
+    Connection connection = new Connection(sockets);
+    Link link = new Link(connection, sound -> {});
+    try {
+      connection.connect();
+      if (!credentials.isEmpty()) {
+        link.ask(Command.AUTH, credentials.toArray(String[]::new));
+      }
+      if (database != 0) {
+        link.ask(Command.SELECT, Integer.toString(database));
+      }
+      // The name only helps operators, so an error reply does not matter.
+      link.send(Command.CLIENT, "SETNAME".getBytes(UTF_8), "soloist".getBytes(UTF_8));
+      link.replies(1);
+      return connection;
+    } catch (RuntimeException e) {
+      link.abort();
+      throw e;
+    }
+  }
+}

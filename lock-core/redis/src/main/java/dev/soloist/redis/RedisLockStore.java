@@ -1,0 +1,314 @@
+package dev.soloist.redis;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.soloist.Finding;
+import dev.soloist.LockStatus;
+import dev.soloist.LockStoreException;
+import dev.soloist.spi.AcquireRequest;
+import dev.soloist.spi.AcquireResult;
+import dev.soloist.spi.LockStore;
+import dev.soloist.spi.Release;
+import dev.soloist.spi.RenewResult;
+import dev.soloist.spi.Renewal;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.Protocol.Command;
+import redis.clients.jedis.UnifiedJedis;
+import redis.clients.jedis.util.Pool;
+
+/**
+ * Locks and claims in Redis: one server, a Sentinel group or a Cluster. Each step is one script
+ * call on the name's primary, timed by that server's clock.
+ *
+ * <p>{@code Locker.open("redis://host")} makes one with its own connections. To use the
+ * application's client instead:
+ *
+ * <pre>{@code
+ * Locker locker = Locker.builder(RedisLockStore.builder(jedis).namespace("billing").build()).build();
+ * }</pre>
+ *
+ * <p>A failover or a restart that loses writes also loses the newest locks and claims. Tokens keep
+ * rising even then, unless the server's clock goes back too.
+ */
+public final class RedisLockStore implements LockStore {
+  private static final String KEYS_PER_PAGE = "500";
+  private static final Pattern CURSOR = Pattern.compile("(\\d{1,5}):(\\d{1,20})");
+
+  private final Topology topology;
+  private final boolean hinting;
+  private final String description;
+  private final Background background = new Background();
+  private final Keys keys;
+  private final Runner runner;
+  private final Renewals renewals;
+  private final Hints hints;
+  private final Doctor doctor;
+  private volatile boolean closed;
+
+  RedisLockStore(Topology topology, RedisOptions options, boolean hinting, String description) {
+    this.topology = topology;
+    this.hinting = hinting;
+    this.description = description;
+    keys = new Keys(options.namespace(), topology.isCluster());
+    runner = new Runner(topology, options, background);
+    renewals = new Renewals(topology, keys, runner, background);
+    hints = new Hints(topology, keys, background, options.timeout());
+    doctor = new Doctor(topology, keys, runner, options);
+  }
+
+  /**
+   * Starts a store on a pooled, Sentinel or Cluster client, which it never closes. The store
+   * borrows the client's connections, and ignores its retries and key prefix.
+   */
+  public static Builder builder(UnifiedJedis client) {
+    requireNonNull(client, "client");
+    return new Builder(options -> UserClients.store(client, options));
+  }
+
+  /**
+   * Starts a store on a {@code JedisPool} or a {@code JedisSentinelPool}, which it never closes.
+   */
+  public static Builder builder(Pool<Jedis> pool) {
+    requireNonNull(pool, "pool");
+    return new Builder(options -> UserClients.store(pool, options));
+  }
+
+  @Override
+  public AcquireResult acquire(AcquireRequest request) {
+    Object reply = run(Script.ACQUIRE, request.name(), Records.arguments(request));
+    try {
+      return Records.answer(reply, request.lease());
+    } catch (IllegalArgumentException e) {
+      throw damaged(request.name(), e);
+    }
+  }
+
+  @Override
+  public RenewResult renew(List<Renewal> batch) {
+    checkOpen();
+    return renewals.renew(batch);
+  }
+
+  @Override
+  public boolean release(Release release) {
+    return Records.number(run(Script.RELEASE, release.name(), Records.arguments(release))) == 1;
+  }
+
+  @Override
+  public Watch watch(String name, Runnable hint) {
+    return hinting ? hints.watch(name, hint) : () -> {};
+  }
+
+  @Override
+  public LockStatus inspect(String name) {
+    return status(name, run(Script.INSPECT, name, List.of()));
+  }
+
+  @Override
+  public Page list(@Nullable String cursor) {
+    List<LockStatus> entries = new ArrayList<>();
+    String next = scan(cursor, Script.INSPECT, (name, reply) -> entries.add(status(name, reply)));
+    return new Page(entries, next);
+  }
+
+  @Override
+  public void setPaused(String name, boolean paused) {
+    run(Script.PAUSE, name, List.of(paused ? "1" : "0"));
+  }
+
+  @Override
+  public int evict(String name) {
+    return (int) Records.number(run(Script.EVICT, name, List.of()));
+  }
+
+  @Override
+  public void reset(String name) {
+    run(Script.RESET, name, List.of());
+  }
+
+  /**
+   * Redis expires whole records itself, so this finds only dead holders of jobs and shared names.
+   */
+  @Override
+  public int sweep() {
+    AtomicInteger removed = new AtomicInteger();
+    String cursor = null;
+    do {
+      cursor =
+          scan(
+              cursor,
+              Script.SWEEP,
+              (name, reply) -> removed.addAndGet((int) Records.number(reply)));
+    } while (cursor != null);
+    return removed.get();
+  }
+
+  /** Asks the first shard that answers. The first ping also warns if the server can evict locks. */
+  @Override
+  public Optional<Instant> ping() {
+    checkOpen();
+    return Discovery.firstAnswer(
+        new ArrayDeque<>(topology.shards()),
+        slot -> {
+          Instant time =
+              Records.instant(Records.number(run(Script.PING, keys.nameInSlot(slot), List.of())));
+          doctor.warnOfEviction(slot);
+          return Optional.of(time);
+        });
+  }
+
+  @Override
+  public List<Finding> diagnose() {
+    checkOpen();
+    return doctor.diagnose();
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    hints.close();
+    background.close();
+    topology.close();
+  }
+
+  /** Returns the kind and address of the store, without credentials. */
+  @Override
+  public String toString() {
+    return description;
+  }
+
+  private Object run(Script script, String name, List<String> arguments) {
+    checkOpen();
+    return runner.run(keys.step(script, name, arguments));
+  }
+
+  /**
+   * Runs a script on each name of one page, and returns the next cursor: a shard, and SCAN's own.
+   */
+  private @Nullable String scan(
+      @Nullable String cursor, Script script, BiConsumer<String, Object> replies) {
+    checkOpen();
+    List<Integer> shards = topology.shards();
+    Matcher place = CURSOR.matcher(cursor == null ? shards.get(0) + ":0" : cursor);
+    if (!place.matches() || Integer.parseInt(place.group(1)) >= Keys.SLOTS) {
+      throw new IllegalArgumentException("The cursor is not one of this store's");
+    }
+    int slot = Integer.parseInt(place.group(1));
+    Node node = topology.primary(slot);
+    List<?> page;
+    try {
+      page =
+          (List<?>)
+              node.use(
+                  link ->
+                      link.ask(
+                          Command.SCAN,
+                          place.group(2),
+                          "MATCH",
+                          keys.everyRecord(),
+                          "COUNT",
+                          KEYS_PER_PAGE));
+    } catch (LockStoreException e) {
+      topology.suspect(node);
+      throw e;
+    }
+    List<String> names =
+        ((List<?>) page.get(1)).stream().map(key -> keys.nameOf(Records.text(key))).toList();
+    List<Step> steps = names.stream().map(name -> keys.step(script, name, List.of())).toList();
+    List<Object> raw = runner.pipeline(node, steps);
+    for (int i = 0; i < steps.size(); i++) {
+      replies.accept(names.get(i), runner.settle(steps.get(i), node, raw.get(i)));
+    }
+    String next = Records.text(page.get(0));
+    return next.equals("0")
+        ? shards.stream()
+            .filter(other -> other > slot)
+            .findFirst()
+            .map(other -> other + ":0")
+            .orElse(null)
+        : slot + ":" + next;
+  }
+
+  private LockStatus status(String name, Object reply) {
+    try {
+      return Records.status(name, reply);
+    } catch (IllegalArgumentException e) {
+      throw damaged(name, e);
+    }
+  }
+
+  private LockStoreException damaged(String name, IllegalArgumentException cause) {
+    return LockStoreException.refused(
+        "The Redis key "
+            + keys.record(name)
+            + " is damaged (a number is out of range) and was left as it is. Repair it, or delete it while nobody holds the lock.",
+        cause);
+  }
+
+  private void checkOpen() {
+    if (closed) {
+      throw Errors.closed();
+    }
+  }
+
+  /** Settings of a store on the application's client. Not safe to share. */
+  public static final class Builder {
+    private final Function<RedisOptions, RedisLockStore> factory;
+    private String namespace = "default";
+    private Duration timeout = Duration.ofSeconds(5);
+    private int replicas;
+    private int connections = RedisOptions.DEFAULT_CONNECTIONS;
+
+    private Builder(Function<RedisOptions, RedisLockStore> factory) {
+      this.factory = factory;
+    }
+
+    /** Keeps applications apart that share a server. Default: {@code default}. */
+    public Builder namespace(String namespace) {
+      this.namespace = requireNonNull(namespace, "namespace");
+      return this;
+    }
+
+    /** Limits the wait for a connection, and for a reply. Default: 5 s. */
+    public Builder timeout(Duration timeout) {
+      this.timeout = requireNonNull(timeout, "timeout");
+      return this;
+    }
+
+    /**
+     * Makes a grant or a renewal fail unless this many replicas confirm it within half the timeout.
+     * Default: 0.
+     */
+    public Builder replicas(int replicas) {
+      this.replicas = replicas;
+      return this;
+    }
+
+    /** Limits how many connections are borrowed at once; at least 4. Default: 8. */
+    public Builder connections(int connections) {
+      this.connections = connections;
+      return this;
+    }
+
+    /**
+     * Makes the store, without connecting.
+     *
+     * @throws IllegalArgumentException if a setting is out of range, or the client has no pool
+     */
+    public RedisLockStore build() {
+      return factory.apply(new RedisOptions(namespace, timeout, replicas, connections));
+    }
+  }
+}

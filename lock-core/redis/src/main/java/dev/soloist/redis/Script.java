@@ -1,0 +1,74 @@
+package dev.soloist.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The Lua scripts, each one atomic step. */
+enum Script {
+  ACQUIRE,
+  RENEW,
+  RELEASE,
+  INSPECT,
+  PAUSE,
+  EVICT,
+  RESET,
+  SWEEP,
+  PING;
+
+  private final String source;
+  private final String digest;
+
+  Script() {
+    source =
+        Pattern.compile("(?m)^--#include (\\S+)$")
+            .matcher(read(name().toLowerCase(Locale.ROOT) + ".lua"))
+            .replaceAll(include -> Matcher.quoteReplacement(read(include.group(1))));
+    try {
+      digest =
+          HexFormat.of()
+              .formatHex(MessageDigest.getInstance("SHA-1").digest(source.getBytes(UTF_8)));
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("Every Java platform has SHA-1", e);
+    }
+  }
+
+  String source() {
+    return source;
+  }
+
+  String digest() {
+    return digest;
+  }
+
+  /** Returns whether the caller relies on what the script wrote, so that replicas must have it. */
+  boolean promises(Object reply) {
+    return switch (this) {
+      case ACQUIRE -> Records.isGrant(reply);
+      case RENEW, PAUSE, EVICT, RESET -> true;
+      case RELEASE, INSPECT, SWEEP, PING -> false;
+    };
+  }
+
+  /** Returns whether the reply to a repeated call may only mean that the first one did the work. */
+  boolean hidesFirstCall(Object reply) {
+    return (this == RELEASE || this == EVICT) && reply.equals(0L);
+  }
+
+  private static String read(String file) {
+    try (InputStream in = requireNonNull(Script.class.getResourceAsStream(file), file)) {
+      return new String(in.readAllBytes(), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

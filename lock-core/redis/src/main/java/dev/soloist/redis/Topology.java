@@ -1,0 +1,44 @@
+package dev.soloist.redis;
+
+import java.util.List;
+import java.util.Optional;
+import redis.clients.jedis.HostAndPort;
+
+/** Knows which server is the primary for a key. Finding out may throw a LockStoreException. */
+interface Topology extends AutoCloseable {
+
+  Node primary(int slot);
+
+  /** Returns one slot of each primary, in rising order. */
+  default List<Integer> shards() {
+    return List.of(0);
+  }
+
+  default boolean isCluster() {
+    return false;
+  }
+
+  /** Returns the server that a Cluster node has redirected to. */
+  default Optional<Node> redirect(HostAndPort address) {
+    return Optional.empty();
+  }
+
+  /** Notes that a server failed or is no longer the primary, so that the next call looks again. */
+  default void suspect(Node node) {}
+
+  @Override
+  void close();
+
+  /** One server, or a client that follows failovers by itself. */
+  record Single(Node node) implements Topology {
+    @Override
+    public Node primary(int slot) {
+      return node;
+    }
+
+    @Override
+    public void close() {
+      node.close();
+    }
+  }
+}

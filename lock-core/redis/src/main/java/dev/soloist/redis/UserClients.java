@@ -1,0 +1,86 @@
+package dev.soloist.redis;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+import redis.clients.jedis.Connection;
+import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.JedisPool;
+import redis.clients.jedis.UnifiedJedis;
+import redis.clients.jedis.providers.ClusterConnectionProvider;
+import redis.clients.jedis.providers.ConnectionProvider;
+import redis.clients.jedis.providers.PooledConnectionProvider;
+import redis.clients.jedis.util.Pool;
+
+/** Fits a store onto a client of the application. */
+final class UserClients {
+  private static final String NAME = "the application's Redis";
+
+  private UserClients() {}
+
+  static RedisLockStore store(UnifiedJedis client, RedisOptions options) {
+    ConnectionProvider provider = JedisFields.provider(client);
+    Duration timeout = options.timeout();
+    if (provider == null) {
+      throw new IllegalArgumentException(
+          "The Jedis client must have a pool, and not be a proxy; pass a RedisClient, a JedisPooled, or their Sentinel or Cluster kin");
+    }
+    if (provider instanceof ClusterConnectionProvider cluster) {
+      return onCluster(cluster, options);
+    }
+    if (provider instanceof PooledConnectionProvider pooled) {
+      Pool<Connection> pool = pooled.getPool();
+      return single(
+          LentConnections.of(pool, connection -> connection, timeout), pool.getMaxTotal(), options);
+    }
+    Supplier<Connection> lender = provider::getConnection;
+    return single(LentConnections.of(lender, connection -> connection, timeout), -1, options);
+  }
+
+  @SuppressWarnings("deprecation") // Applications that have a JedisPool are whom this is for.
+  static RedisLockStore store(Pool<Jedis> pool, RedisOptions options) {
+    // A Sentinel pool checks in getResource that a connection still leads to the primary.
+    Supplier<Jedis> lender = pool::getResource;
+    Connections connections =
+        pool instanceof JedisPool
+            ? LentConnections.of(pool, Jedis::getConnection, options.timeout())
+            : LentConnections.of(lender, Jedis::getConnection, options.timeout());
+    return single(connections, pool.getMaxTotal(), options);
+  }
+
+  private static RedisLockStore single(
+      Connections connections, int poolSize, RedisOptions options) {
+    int budget = poolSize < 0 ? options.connections() : Math.min(poolSize, options.connections());
+    Node node = new Node(NAME, connections, budget - 2, options.timeout());
+    return new RedisLockStore(
+        new Topology.Single(node),
+        options,
+        hasRoomForHints(poolSize),
+        "Redis, through the application's client");
+  }
+
+  private static RedisLockStore onCluster(ClusterConnectionProvider cluster, RedisOptions options) {
+    List<HostAndPort> seeds = cluster.getNodes().keySet().stream().map(HostAndPort::from).toList();
+    if (seeds.isEmpty()) {
+      throw new IllegalArgumentException("The Jedis Cluster client knows no node; is it closed?");
+    }
+    Topology topology =
+        new ClusterTopology(
+            seeds,
+            (address, timeout) -> {
+              Supplier<Connection> lender = () -> cluster.getConnection(address);
+              return LentConnections.of(lender, connection -> connection, timeout);
+            },
+            options);
+    boolean hints =
+        cluster.getNodes().values().stream().allMatch(pool -> hasRoomForHints(pool.getMaxTotal()));
+    return new RedisLockStore(
+        topology, options, hints, "Redis Cluster, through the application's client");
+  }
+
+  /** The subscription keeps a connection, which a small pool cannot spare. */
+  private static boolean hasRoomForHints(int poolSize) {
+    return poolSize < 0 || poolSize >= RedisOptions.MIN_CONNECTIONS;
+  }
+}

@@ -1,0 +1,183 @@
+-- Reads and writes the record of one name: a line for each fact, with tabs between its fields.
+-- No value has a control character, so none is escaped. Times are microseconds since 1970 on the
+-- server's clock; only a firing is in milliseconds. The including script defines `now`.
+
+local FORMAT = 'format=1\n'
+local RETENTION = 800 * 86400 * 1e6
+local EXACT = 2 ^ 53 -- Lua's numbers are doubles, and whole ones are exact below this.
+
+local OWNER = '(host=[^\t]*\tpid=%-?%d+\tnode=[^\t]*\ttrace=[^\t]*)'
+local ASKER = '^([^\t]+)\tmode=([%l%d:]+)\t' .. OWNER
+local SEAT = ASKER .. '\ttoken=(%d+)\tacquired=(%d+)\texpires=(%d+)$'
+local RUN = '^([^\t]*)\tholder=([^\t]+)\t' .. OWNER ..
+  '\ttoken=(%d+)\tfiring=(%-?%d+)\tstarted=(%d+)\tfinished=(%d*)\toutcome=(%l+)\tattempt=(%d+)$'
+
+-- Lua's own conversion prints 14 digits and an exponent.
+local function digits(number)
+  return string.format('%.0f', number)
+end
+
+local function limit_of(mode)
+  if mode == 'exclusive' then return 1 end
+  if mode == 'shared' then return math.huge end
+  return tonumber(string.match(mode, '^permits:([1-9]%d*)$'))
+end
+
+local function read_seat(record, text, released)
+  local id, mode, owner, token, acquired, expires = string.match(text, SEAT)
+  if not (id and limit_of(mode) and tonumber(token) < EXACT and tonumber(expires) < EXACT) then
+    return false
+  end
+  local seat = {id = id, mode = mode, owner = owner, token = token, acquired = acquired,
+    expires = tonumber(expires), released = released}
+  if seat.expires <= now then
+    record.expired = record.expired + 1
+  else
+    record.seats[#record.seats + 1] = seat
+    if not released then record.live[id] = seat end
+  end
+  return true
+end
+
+local function read_waiter(record, text)
+  local id, deadline = string.match(text, '^([^\t]+)\tuntil=(%d+)$')
+  if id and tonumber(deadline) > now then record.waiters[id] = tonumber(deadline) end
+  return id
+end
+
+local function read_run(runs, text)
+  local schedule, id, owner, token, firing, started, finished, outcome, attempt =
+    string.match(text, RUN)
+  local ended = outcome == 'succeeded' or outcome == 'failed' or outcome == 'lost'
+  if not (ended or outcome == 'unfinished') or tonumber(token) >= EXACT then return false end
+  runs[schedule] = {id = id, owner = owner, token = token, firing = tonumber(firing),
+    started = started, finished = finished, outcome = outcome, attempt = tonumber(attempt)}
+  return true
+end
+
+local function read_line(record, line)
+  local kind, text = string.match(line, '^(%l+)=(.*)$')
+  if kind == 'holder' or kind == 'released' then
+    return read_seat(record, text, kind == 'released')
+  end
+  if kind == 'run' then return read_run(record.runs, text) end
+  if kind == 'replaced' then return read_run(record.replaced, text) end
+  if kind == 'waiter' then return read_waiter(record, text) end
+  record.paused = line == 'paused=true'
+  return record.paused
+end
+
+local function damaged(key, why)
+  return nil, redis.error_reply('DAMAGED ' .. key .. ' is damaged (' .. why .. ')')
+end
+
+-- Returns the key's text or false; or nil and an error reply.
+local function fetch(key)
+  local text = redis.pcall('GET', key)
+  if type(text) ~= 'table' then return text end
+  if string.find(text.err, 'WRONGTYPE') then return damaged(key, 'it is not a string') end
+  return nil, text
+end
+
+-- Returns the record without what has expired; or nil and an error reply.
+local function load(key)
+  local text, failure = fetch(key)
+  if failure then return nil, failure end
+  local record = {key = key, seats = {}, live = {}, waiters = {}, runs = {}, replaced = {},
+    expired = 0}
+  if not text then return record end
+  local version = string.match(text, '^format=(%d+)')
+  if not version then return damaged(key, 'it does not start with a format version') end
+  if version ~= '1' then
+    return nil, redis.error_reply('FORMAT ' .. key .. ' has format version ' .. version)
+  end
+  if string.sub(text, 1, #FORMAT) ~= FORMAT or string.sub(text, -1) ~= '\n' then
+    return damaged(key, 'a line is cut off')
+  end
+  local number = 1
+  for line in string.gmatch(string.sub(text, #FORMAT + 1), '([^\n]*)\n') do
+    number = number + 1
+    if not read_line(record, line) then
+      return damaged(key, 'line ' .. number .. ' is not in format 1')
+    end
+  end
+  return record
+end
+
+local function seat_line(seat)
+  return (seat.released and 'released=' or 'holder=') .. seat.id .. '\tmode=' .. seat.mode ..
+    '\t' .. seat.owner .. '\ttoken=' .. seat.token .. '\tacquired=' .. seat.acquired ..
+    '\texpires=' .. digits(seat.expires)
+end
+
+local function run_line(kind, schedule, run)
+  return kind .. '=' .. schedule .. '\tholder=' .. run.id .. '\t' .. run.owner ..
+    '\ttoken=' .. run.token .. '\tfiring=' .. digits(run.firing) .. '\tstarted=' .. run.started ..
+    '\tfinished=' .. run.finished .. '\toutcome=' .. run.outcome .. '\tattempt=' .. run.attempt
+end
+
+-- Returns the record's lines, and the time after which none but a pause matters.
+local function lines_of(record)
+  local lines, deadline = {}, 0
+  for _, seat in ipairs(record.seats) do
+    lines[#lines + 1] = seat_line(seat)
+    deadline = math.max(deadline, seat.expires)
+  end
+  for id, patience in pairs(record.waiters) do
+    lines[#lines + 1] = 'waiter=' .. id .. '\tuntil=' .. digits(patience)
+    deadline = math.max(deadline, patience)
+  end
+  for schedule, run in pairs(record.runs) do
+    lines[#lines + 1] = run_line('run', schedule, run)
+    deadline = math.max(deadline, (tonumber(run.finished) or tonumber(run.started)) + RETENTION)
+  end
+  for schedule, run in pairs(record.replaced) do
+    lines[#lines + 1] = run_line('replaced', schedule, run)
+  end
+  if record.paused then lines[#lines + 1] = 'paused=true' end
+  return lines, deadline
+end
+
+local function save(record)
+  local lines, deadline = lines_of(record)
+  local text = FORMAT .. table.concat(lines, '\n') .. '\n'
+  if record.paused then
+    redis.call('SET', record.key, text)
+  elseif deadline > now then
+    redis.call('SET', record.key, text, 'PX', digits(math.ceil((deadline - now) / 1000)))
+  else
+    redis.call('DEL', record.key)
+  end
+end
+
+local function prolong(seat, millis)
+  seat.expires = math.max(seat.expires, now + millis * 1000)
+end
+
+local function is_open(run, id)
+  return run ~= nil and run.outcome == 'unfinished' and run.id == id
+end
+
+-- Ends the holder's run and returns whether there was one. Without an outcome, gives the claim back.
+local function end_run(record, schedule, id, outcome)
+  local run, before = record.runs[schedule], record.replaced[schedule]
+  if is_open(run, id) then
+    record.replaced[schedule] = nil
+    if not outcome then
+      record.runs[schedule] = before
+      return true
+    end
+  elseif outcome and is_open(before, id) then
+    -- Else a give-back would restore a finished run as a crashed one, and it would be repeated.
+    run = before
+  else
+    return false
+  end
+  run.outcome, run.finished = outcome, digits(now)
+  return true
+end
+
+-- Waiters also poll, so a user who may not publish only makes them slower.
+local function hint(key)
+  redis.pcall('PUBLISH', key, '')
+end
