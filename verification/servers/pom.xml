@@ -13,4 +13,9 @@
   <artifactId>soloist-servers</artifactId>
   <name>Soloist test servers</name>
   <description>Starts real Redis, PostgreSQL, PgBouncer and etcd servers on loopback for tests. Not published.</description>
+
+  <properties>
+    <maven.deploy.skip>true</maven.deploy.skip>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
 </project>

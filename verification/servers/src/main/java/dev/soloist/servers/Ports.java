@@ -1,0 +1,58 @@
+package dev.soloist.servers;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+
+/** Hands out loopback ports. */
+public final class Ports {
+  static final String HOST = "127.0.0.1";
+
+  // Below the kernel's ephemeral range, also with Redis Cluster's bus 10,000 higher: otherwise an
+  // outgoing connection could take the port of a stopped server, or connect to itself there.
+  private static final int FIRST = 12_000;
+  private static final int COUNT = 10_000;
+  private static final int ATTEMPTS = 5;
+  private static final AtomicInteger NEXT =
+      new AtomicInteger(ThreadLocalRandom.current().nextInt(COUNT));
+
+  private Ports() {}
+
+  /** Returns a loopback port that nothing listens on, and that no fixture in this JVM has. */
+  public static int free() {
+    for (int i = 0; i < COUNT; i++) {
+      // A stride that is prime to COUNT visits every port, and keeps two JVMs' runs apart.
+      int port = FIRST + NEXT.updateAndGet(last -> (last + 137) % COUNT);
+      try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+        return probe.getLocalPort();
+      } catch (IOException taken) {
+        // Try the next one.
+      }
+    }
+    throw new IllegalStateException("No free loopback port from " + FIRST + " upwards");
+  }
+
+  /** Repeats a launch, which picks new ports each time, if another process took one first. */
+  static <T> T retryingClashes(Supplier<T> launch) {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return launch.get();
+      } catch (ClashException e) {
+        if (attempt == ATTEMPTS) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  static final class ClashException extends IllegalStateException {
+    private static final long serialVersionUID = 1L;
+
+    ClashException(String message) {
+      super(message);
+    }
+  }
+}
