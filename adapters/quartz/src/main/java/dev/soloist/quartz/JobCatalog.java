@@ -1,0 +1,76 @@
+package dev.soloist.quartz;
+
+import dev.soloist.JobOptions;
+import dev.soloist.spi.Settings;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.quartz.JobDetail;
+import org.quartz.JobKey;
+import org.quartz.Matcher;
+import org.quartz.Scheduler;
+import org.quartz.Trigger;
+
+/** Decides which jobs are guarded, under which name and with which options. */
+record JobCatalog(Matcher<JobKey> matcher, JobOptions defaults, Map<String, JobOptions> overrides) {
+  private static final String PREFIX = "soloist.";
+
+  /** Quartz's XML plug-in watches each replica's own files with a job in this group. */
+  private static final String XML_PLUGIN_GROUP = "JobSchedulingDataLoaderPlugin";
+
+  private static final Pattern GENERATED_NAME =
+      Pattern.compile("\\p{XDigit}{12}-\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+
+  /** A job as the store knows it; the schedule id is null unless the user gave one. */
+  record Entry(String name, @Nullable String scheduleId, JobOptions options) {}
+
+  /**
+   * Returns how to guard the job under this trigger, or null if it runs on every replica.
+   *
+   * @throws IllegalArgumentException if its settings are wrong
+   */
+  @Nullable Entry find(JobDetail job, Trigger trigger) {
+    if (!matcher.isMatch(job.getKey()) || job.getKey().getGroup().equals(XML_PLUGIN_GROUP)) {
+      return null;
+    }
+    Map<String, String> settings = new HashMap<>();
+    collect(job.getJobDataMap(), settings);
+    collect(trigger.getJobDataMap(), settings);
+    String enabled = settings.remove("enabled");
+    if (enabled != null && !Settings.bool(PREFIX + "enabled", enabled)) {
+      return null;
+    }
+    String givenName = settings.remove("name");
+    String name = givenName != null ? givenName : nameOf(job.getKey());
+    String scheduleId = settings.remove("schedule");
+    JobOptions options = JobOptions.defaults();
+    for (Map.Entry<String, String> setting : settings.entrySet()) {
+      options = options.with(setting.getKey(), setting.getValue());
+    }
+    JobOptions override = overrides.getOrDefault(name, JobOptions.defaults());
+    return new Entry(name, scheduleId, override.orElse(options).orElse(defaults));
+  }
+
+  private static void collect(Map<String, Object> data, Map<String, String> settings) {
+    data.forEach(
+        (key, value) -> {
+          if (key != null
+              && key.regionMatches(true, 0, PREFIX, 0, PREFIX.length())
+              && value != null
+              && !value.toString().isBlank()) {
+            settings.put(
+                Settings.canonical(key.substring(PREFIX.length())), value.toString().strip());
+          }
+        });
+  }
+
+  private static String nameOf(JobKey key) {
+    if (GENERATED_NAME.matcher(key.getName()).matches()) {
+      throw new IllegalArgumentException(
+          "Its key was generated, and differs on each replica; name it with"
+              + " JobBuilder.withIdentity, or with soloist.name in its job data");
+    }
+    return key.getGroup().equals(Scheduler.DEFAULT_GROUP) ? key.getName() : key.toString();
+  }
+}

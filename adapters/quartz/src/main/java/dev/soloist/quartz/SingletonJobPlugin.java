@@ -1,0 +1,152 @@
+package dev.soloist.quartz;
+
+import dev.soloist.JobOptions;
+import dev.soloist.LockException;
+import dev.soloist.Locker;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.quartz.JobKey;
+import org.quartz.Matcher;
+import org.quartz.Scheduler;
+import org.quartz.SchedulerConfigException;
+import org.quartz.SchedulerException;
+import org.quartz.impl.matchers.EverythingMatcher;
+import org.quartz.impl.matchers.GroupMatcher;
+import org.quartz.impl.matchers.OrMatcher;
+import org.quartz.spi.ClassLoadHelper;
+import org.quartz.spi.SchedulerPlugin;
+
+/**
+ * Sets up a {@link SingletonJobListener}, and a locker of its own, from quartz.properties.
+ *
+ * <pre>
+ * org.quartz.plugin.soloist.class = dev.soloist.quartz.SingletonJobPlugin
+ * org.quartz.plugin.soloist.url = redis://localhost:6379
+ * </pre>
+ */
+public final class SingletonJobPlugin implements SchedulerPlugin {
+  // Parsed later: Quartz buries a setter's exception under a message that names no setting.
+  private final Map<String, String> options = new LinkedHashMap<>();
+  private String url = "";
+  private String groups = "";
+  private @Nullable Runnable onShutdown;
+
+  /** For Quartz to call. */
+  public SingletonJobPlugin() {}
+
+  /** Sets the store's URL. Required. */
+  public void setUrl(@Nullable String url) {
+    this.url = orBlank(url);
+  }
+
+  /** Guards only the jobs of these groups, separated by commas. Default: all jobs. */
+  public void setGroups(@Nullable String groups) {
+    this.groups = orBlank(groups);
+  }
+
+  /** Sets the jobs' default {@code lease}; see {@link JobOptions#with}. */
+  public void setLease(@Nullable String text) {
+    options.put("lease", orBlank(text));
+  }
+
+  /** Sets the jobs' default {@code minHold}; see {@link JobOptions#with}. */
+  public void setMinHold(@Nullable String text) {
+    options.put("minHold", orBlank(text));
+  }
+
+  /** Sets the jobs' default {@code maxHold}; see {@link JobOptions#with}. */
+  public void setMaxHold(@Nullable String text) {
+    options.put("maxHold", orBlank(text));
+  }
+
+  /** Sets the jobs' default {@code overlap}; see {@link JobOptions#with}. */
+  public void setOverlap(@Nullable String text) {
+    options.put("overlap", orBlank(text));
+  }
+
+  /** Sets the jobs' default {@code wait}; see {@link JobOptions#with}. */
+  public void setWait(@Nullable String text) {
+    options.put("wait", orBlank(text));
+  }
+
+  /** Sets the jobs' default {@code permits}; see {@link JobOptions#with}. */
+  public void setPermits(@Nullable String text) {
+    options.put("permits", orBlank(text));
+  }
+
+  /** Sets the jobs' default {@code interruptOnLoss}; see {@link JobOptions#with}. */
+  public void setInterruptOnLoss(@Nullable String text) {
+    options.put("interruptOnLoss", orBlank(text));
+  }
+
+  /** Sets the jobs' default {@code maxAttempts}; see {@link JobOptions#with}. */
+  public void setMaxAttempts(@Nullable String text) {
+    options.put("maxAttempts", orBlank(text));
+  }
+
+  /** Sets the jobs' default {@code maxClockSkew}; see {@link JobOptions#with}. */
+  public void setMaxClockSkew(@Nullable String text) {
+    options.put("maxClockSkew", orBlank(text));
+  }
+
+  /** Quartz passes null for a property that is left blank. */
+  private static String orBlank(@Nullable String text) {
+    return text == null ? "" : text;
+  }
+
+  /**
+   * Connects to the store. A wrong setting or an unreachable store stops the scheduler's set-up.
+   */
+  @Override
+  public void initialize(String name, Scheduler scheduler, ClassLoadHelper loadHelper)
+      throws SchedulerException {
+    if (url.isBlank()) {
+      throw new SchedulerConfigException(
+          "Set org.quartz.plugin." + name + ".url to a store, such as redis://localhost:6379");
+    }
+    Locker locker = null;
+    try {
+      JobOptions defaults = JobOptions.defaults();
+      for (Map.Entry<String, String> option : options.entrySet()) {
+        defaults = defaults.with(option.getKey(), option.getValue());
+      }
+      locker = Locker.open(url);
+      locker.jobs().validate(name, defaults);
+      SingletonJobListener listener =
+          SingletonJobListener.builder(locker)
+              .matching(matcher())
+              .defaults(defaults)
+              .attach(scheduler);
+      Runnable close = locker::close;
+      onShutdown = () -> listener.afterLastJob(close);
+    } catch (IllegalArgumentException | LockException e) {
+      throw new SchedulerConfigException("org.quartz.plugin." + name + ": " + e.getMessage(), e);
+    } finally {
+      if (locker != null && onShutdown == null) {
+        locker.close();
+      }
+    }
+  }
+
+  private Matcher<JobKey> matcher() {
+    return Arrays.stream(groups.split(","))
+        .map(String::strip)
+        .filter(group -> !group.isEmpty())
+        .<Matcher<JobKey>>map(GroupMatcher::jobGroupEquals)
+        .reduce(OrMatcher::or)
+        .orElse(EverythingMatcher.allJobs());
+  }
+
+  @Override
+  public void start() {}
+
+  /** Closes the locker when the last job ends, which {@code shutdown(false)} does not wait for. */
+  @Override
+  public void shutdown() {
+    if (onShutdown != null) {
+      onShutdown.run();
+    }
+  }
+}
