@@ -1,0 +1,57 @@
+package dev.soloist.spring.scheduling;
+
+import dev.soloist.JobOptions;
+import dev.soloist.Overlap;
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+import org.springframework.scheduling.annotation.Scheduled;
+
+/**
+ * Runs a {@link Scheduled} method on one replica, once per firing. It needs {@link
+ * EnableSingletonScheduling} or a {@link SingletonTaskScheduler} bean. A direct call of the method
+ * is not guarded.
+ *
+ * <p>Every attribute takes {@code ${...}} placeholders, and blank means "not set". Durations need a
+ * unit: {@code 30s}, {@code 10m} or {@code PT30S}. A bad value stops start-up.
+ */
+@Documented
+@Retention(RetentionPolicy.RUNTIME)
+@Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
+public @interface SingletonJob {
+
+  /**
+   * The job's name in the store. Default: the bean's class and the method, as in {@code
+   * com.acme.Billing.run}. Set it so that a renamed class stays the same job during a deploy.
+   */
+  String name() default "";
+
+  /** See {@link JobOptions#withLease}. */
+  String lease() default "";
+
+  /** See {@link JobOptions#withMinHold}. */
+  String minHold() default "";
+
+  /** See {@link JobOptions#withMaxHold}. */
+  String maxHold() default "";
+
+  /** {@code skip} (the default), {@code wait} or {@code allow}; see {@link Overlap}. */
+  String overlap() default "";
+
+  /** See {@link JobOptions#withWait}. The wait takes up a scheduler thread. */
+  String waitFor() default "";
+
+  /** See {@link JobOptions#withPermits}. */
+  String permits() default "";
+
+  /** See {@link JobOptions#withRerunOnCrash}. For a cron or a fixed rate. */
+  String maxAttempts() default "";
+
+  /**
+   * For a method with only an initial delay: it is skipped if any replica ran it within this time.
+   * Default: 5 minutes.
+   */
+  String onceWithin() default "";
+}
