@@ -17,6 +17,7 @@ import dev.soloist.Locker;
 import dev.soloist.Outcome;
 import dev.soloist.Owner;
 import dev.soloist.RunRecord;
+import dev.soloist.servers.Faketime;
 import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.Ledger;
 import dev.soloist.spi.LedgerText;
@@ -129,12 +130,10 @@ abstract class FolderStoreTests {
 
   @Test
   void replicaWhoseClockIsHoursAheadHonoursAMinimumHold() throws Exception {
-    String[] faketime = {"faketime", "-f", "+3h"};
-    assumeTrue(Replica.canRun(faketime), "needs libfaketime");
     FolderStore store = open();
     take(store, "kept", "a");
     store.release(new Release("kept", "a", Duration.ofMinutes(30), null, null));
-    try (Replica ahead = new Replica(url(), faketime)) {
+    try (Replica ahead = new Replica(url(), Faketime.environment(Duration.ofHours(3)))) {
       assertThat(Long.parseLong(ahead.ask("clocks"))).isBetween(179L, 181L);
       assertThat(ahead.take("kept b")).isZero();
       long token = ahead.take("job c");

@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** A store in a JVM of its own, driven by one line per command. */
@@ -27,6 +28,10 @@ final class Replica implements AutoCloseable {
 
   /** Starts the JVM, under the wrapper command if there is one. */
   Replica(String url, String... wrapper) throws IOException {
+    this(url, Map.of(), wrapper);
+  }
+
+  Replica(String url, Map<String, String> environment, String... wrapper) throws IOException {
     List<String> command = new ArrayList<>(List.of(wrapper));
     command.addAll(
         List.of(
@@ -40,8 +45,7 @@ final class Replica implements AutoCloseable {
             url));
     ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
     builder.environment().remove("JAVA_TOOL_OPTIONS");
-    builder.environment().put("DONT_FAKE_MONOTONIC", "1");
-    builder.environment().put("FAKETIME_FORCE_MONOTONIC_FIX", "0");
+    builder.environment().putAll(environment);
     process = builder.start();
     answers = process.inputReader(UTF_8);
     commands = new PrintStream(process.getOutputStream(), true, UTF_8);

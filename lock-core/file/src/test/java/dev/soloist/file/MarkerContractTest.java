@@ -1,0 +1,20 @@
+package dev.soloist.file;
+
+import dev.soloist.testkit.LockStoreContract;
+import java.nio.file.Path;
+import java.util.Set;
+import org.junit.jupiter.api.io.TempDir;
+
+class MarkerContractTest extends LockStoreContract {
+  @TempDir static Path dir;
+
+  @Override
+  protected String url() {
+    return "marker:" + dir.toUri().getRawPath();
+  }
+
+  @Override
+  protected Set<Trait> traits() {
+    return Set.of(Trait.SENDS_HINTS);
+  }
+}
