@@ -54,7 +54,17 @@ final class EngineJobGuard implements JobGuard {
     requireNonNull(rerun, "rerun");
     OptionValues terms = terms(name, options);
     Acquisition acquisition = new Acquisition(engine, name, terms, firing, true);
-    Acquisition.Answer answer = acquisition.run();
+    boolean isRerun = standBy.takeCall(name, firing);
+    Acquisition.Answer answer;
+    try {
+      answer = acquisition.run();
+    } catch (LockStoreException e) {
+      if (isRerun) {
+        // Nothing else would bring this replica back to the crashed firing.
+        standBy.watch(name, firing, terms, rerun);
+      }
+      throw e;
+    }
     if (answer instanceof Acquisition.Got got) {
       if (got.lease().attempt() > 1) {
         Events.LOG.log(

@@ -3,7 +3,6 @@ package dev.soloist;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +10,13 @@ import org.jspecify.annotations.Nullable;
 final class GrantedRun implements JobRun {
   private final StoreLease lease;
   private final AtomicReference<@Nullable Outcome> outcome = new AtomicReference<>();
-  private final AtomicBoolean started = new AtomicBoolean();
+  private final AtomicReference<Stage> stage = new AtomicReference<>(Stage.CLAIMED);
+
+  private enum Stage {
+    CLAIMED,
+    STARTED,
+    GIVEN_BACK
+  }
 
   GrantedRun(StoreLease lease) {
     this.lease = lease;
@@ -34,11 +39,12 @@ final class GrantedRun implements JobRun {
 
   @Override
   public <E extends Throwable> JobResult execute(JobTask<E> task) throws E {
-    if (started.getAndSet(true)) {
+    Stage before = stage.compareAndExchange(Stage.CLAIMED, Stage.STARTED);
+    if (before == Stage.STARTED) {
       throw new IllegalStateException(lease + " was already executed");
     }
-    if (!lease.isHeld()) {
-      giveBack();
+    if (before == Stage.GIVEN_BACK || !lease.isHeld()) {
+      lease.end(null);
       lease.requireHeld();
     }
     try (Lease.Scope scope = lease.enter()) {
@@ -60,6 +66,8 @@ final class GrantedRun implements JobRun {
 
   @Override
   public void giveBack() {
-    lease.end(null);
+    if (stage.compareAndSet(Stage.CLAIMED, Stage.GIVEN_BACK)) {
+      lease.end(null);
+    }
   }
 }

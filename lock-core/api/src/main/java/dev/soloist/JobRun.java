@@ -40,6 +40,9 @@ public interface JobRun {
    */
   JobResult finish(@Nullable Throwable failure);
 
-  /** Releases the lock and the claim of a job that never started, for another replica to take. */
+  /**
+   * Releases the lock and the claim of a job that never started, for another replica to take. Does
+   * nothing once {@link #execute} has been called.
+   */
   void giveBack();
 }

@@ -12,9 +12,16 @@ final class LeaseScope implements Lease.Scope {
   private final StoreLease lease;
   private final Lease view;
   private final @Nullable LeaseScope outer = innermost();
+  private final Flag flag = outer == null ? new Flag() : outer.flag;
   private Lease.@Nullable Scope spanScope;
   private volatile boolean open = true;
-  private volatile boolean interrupted;
+  private boolean interrupted;
+
+  /** What the nested scopes of one thread know of its interrupt flag; also their monitor. */
+  private static final class Flag {
+    int openLosses;
+    boolean setByLoss;
+  }
 
   private LeaseScope(StoreLease lease, Lease view) {
     this.lease = lease;
@@ -36,12 +43,8 @@ final class LeaseScope implements Lease.Scope {
   }
 
   static boolean isInside(Predicate<StoreLease> wanted) {
-    return anyOpen(scope -> wanted.test(scope.lease));
-  }
-
-  private static boolean anyOpen(Predicate<LeaseScope> wanted) {
     for (LeaseScope scope = innermost(); scope != null; scope = scope.outer) {
-      if (scope.open && wanted.test(scope)) {
+      if (scope.open && wanted.test(scope.lease)) {
         return true;
       }
     }
@@ -64,29 +67,41 @@ final class LeaseScope implements Lease.Scope {
   /**
    * Under the monitor, so that no interrupt can follow {@link #close} into the pool's next task.
    */
-  synchronized void interrupt() {
-    if (open) {
+  void interrupt() {
+    synchronized (flag) {
+      if (!open || interrupted) {
+        return;
+      }
       interrupted = true;
-      thread.interrupt();
+      flag.openLosses++;
+      // A flag that somebody else has set is not ours to clear.
+      if (!thread.isInterrupted()) {
+        flag.setByLoss = true;
+        thread.interrupt();
+      }
     }
   }
 
   @Override
   public void close() {
-    synchronized (this) {
+    synchronized (flag) {
       if (!open) {
         return;
       }
       open = false;
-    }
-    if (!Thread.currentThread().equals(thread)) {
-      return;
+      if (interrupted) {
+        flag.openLosses--;
+      }
+      if (!Thread.currentThread().equals(thread)) {
+        return;
+      }
+      // The flag stays while it also stands for the loss of an enclosing lease.
+      if (flag.setByLoss && flag.openLosses == 0) {
+        flag.setByLoss = false;
+        Thread.interrupted();
+      }
     }
     INNERMOST.set(innermost());
-    if (interrupted && Thread.interrupted() && anyOpen(scope -> scope.interrupted)) {
-      // The flag also stood for the loss of an enclosing lease.
-      thread.interrupt();
-    }
     if (spanScope != null) {
       Events.shielded("The tracer", spanScope::close);
     }

@@ -3,6 +3,7 @@ package dev.soloist;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -28,6 +29,9 @@ final class StandBy {
   private final Executor worker;
   private final Set<Watched> watched = ConcurrentHashMap.newKeySet();
 
+  /** By job name, the rerun that was called for and has not been asked for yet. */
+  private final Map<String, Watched> called = new ConcurrentHashMap<>();
+
   StandBy(Engine engine) {
     this.engine = engine;
     this.worker = engine.timeline.worker("stand-by", 1);
@@ -43,6 +47,12 @@ final class StandBy {
     }
   }
 
+  /** Returns, once, whether a request for this firing is a rerun that was called for. */
+  boolean takeCall(String name, Firing firing) {
+    return firing.time().isPresent()
+        && called.remove(name, new Watched(name, firing.schedule(), firing.time().get()));
+  }
+
   private void lookLater(Watched run, OptionValues terms, Runnable rerun) {
     long due = engine.timeline.now() + ThreadLocalRandom.current().nextLong(POLL / 2, POLL);
     engine.timeline.at(due, () -> worker.execute(() -> look(run, terms, rerun)));
@@ -56,6 +66,7 @@ final class StandBy {
     }
     watched.remove(run);
     if (verdict == Verdict.RERUN) {
+      called.put(run.name(), run);
       Events.shielded("Handing a rerun to the scheduler", rerun);
     }
   }

@@ -239,4 +239,68 @@ class JobGuardTest extends TwoReplicas {
         .hasMessageContaining("callback");
     assertThat(link.calls("acquire")).isZero();
   }
+
+  @Test
+  void aClaimCannotBeGivenBackOnceTheJobRuns() {
+    JobRun run = here.jobs().begin("job", FIRST, JOB);
+    run.execute(
+        lease -> {
+          CompletableFuture.runAsync(run::giveBack).join();
+          assertThat(run(there, FIRST).ran()).isFalse();
+        });
+    assertThat(lastRun().outcome()).isEqualTo(Outcome.SUCCEEDED);
+  }
+
+  @Test
+  void aRerunThatMeetsAFailingStoreStandsByAgain() {
+    ScriptedStore crashed = new ScriptedStore(store);
+    crashed.refuse("renew", "release");
+    builder(crashed.store()).build().jobs().begin("job", FIRST, RERUN, () -> {});
+    Runnable contend =
+        new Runnable() {
+          @Override
+          public void run() {
+            here.jobs().begin("job", FIRST, RERUN, this).execute(lease -> reruns.incrementAndGet());
+          }
+        };
+    contend.run();
+    link.on(
+        "acquire",
+        call -> {
+          link.heal();
+          throw LockStoreException.refused("connection refused", null);
+        });
+    clock.advance(seconds(32));
+    assertThat(reruns).hasValue(1);
+  }
+
+  @Test
+  void anInterruptFromElsewhereOutlivesALoss() {
+    here.jobs()
+        .run(
+            "job",
+            FIRST,
+            JOB.withMaxHold(seconds(5)),
+            lease -> {
+              Thread.currentThread().interrupt();
+              clock.advance(seconds(5));
+            });
+    assertThat(Thread.interrupted()).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {3, 7})
+  void theFlagOfNestedLossesLastsUntilTheOuterJobEnds(int innerHold) {
+    here.jobs()
+        .run(
+            "outer",
+            FIRST,
+            JOB.withMaxHold(seconds(5)),
+            outer -> {
+              JobOptions inner = JOB.withMaxHold(seconds(innerHold));
+              here.jobs().run("inner", FIRST, inner, lease -> clock.advance(seconds(10)));
+              assertThat(Thread.currentThread().isInterrupted()).isTrue();
+            });
+    assertThat(Thread.interrupted()).isFalse();
+  }
 }
