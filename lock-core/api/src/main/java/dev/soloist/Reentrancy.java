@@ -45,6 +45,8 @@ final class Reentrancy {
     Nest nest =
         new Nest(new Key(Thread.currentThread(), grant.name()), grant, new AtomicInteger(1));
     nests.put(nest.key(), nest);
+    // A lease that is left to run out is never closed.
+    grant.onLost(() -> nests.remove(nest.key(), nest));
     return new Level(nest, grant.subject.terms());
   }
 

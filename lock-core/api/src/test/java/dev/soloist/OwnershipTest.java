@@ -2,8 +2,10 @@ package dev.soloist;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -131,5 +133,19 @@ class OwnershipTest extends TwoReplicas {
       assertThat(locker.heldLeases()).isZero();
       assertThat(real.list(null).entries()).isEmpty();
     }
+  }
+
+  @Test
+  void aReentrantLeaseThatIsLeftToRunOutIsForgotten() {
+    WeakReference<String> name =
+        new WeakReference<>(
+            there.acquire("once-" + clock.millis(), REENTRANT.withAutoRenew(false)).name());
+    clock.advance(seconds(31));
+    await()
+        .until(
+            () -> {
+              System.gc();
+              return name.get() == null;
+            });
   }
 }
