@@ -13,4 +13,21 @@
   <artifactId>soloist-core</artifactId>
   <name>Soloist core</name>
   <description>The lock and job API, the engine, the store SPI and the memory store.</description>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <!-- Tests watch the log through java.logging, which the module does not read. -->
+              <useModulePath>false</useModulePath>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

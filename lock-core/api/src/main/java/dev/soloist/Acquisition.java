@@ -34,6 +34,9 @@ final class Acquisition {
   /** Whether the store may have a grant or a place in line under this request's id. */
   private boolean leftTraces;
 
+  /** Whether the store has reported this id as lost since it was last asked. */
+  private volatile boolean lossReported;
+
   /** A request is working if the caller runs work under it, which closing has to wait for. */
   Acquisition(
       Engine engine, String name, OptionValues terms, @Nullable Firing firing, boolean working) {
@@ -56,7 +59,7 @@ final class Acquisition {
 
   /** Unless the answer is a lease, the caller must {@link #report} it. */
   Answer run() {
-    engine.requestBegan();
+    engine.requestBegan(request.holderId(), this);
     try {
       Answer answer = contend();
       if (leftTraces && !(answer instanceof Got)) {
@@ -77,8 +80,12 @@ final class Acquisition {
       report(Level.DEBUG, LockEvent.Type.ABANDONED, e);
       throw e;
     } finally {
-      engine.requestEnded();
+      engine.requestEnded(request.holderId());
     }
+  }
+
+  void noteLoss() {
+    lossReported = true;
   }
 
   /** Publishes the last event of a request that got no lease. */
@@ -154,14 +161,14 @@ final class Acquisition {
   }
 
   /**
-   * Asks once, and once more under the same id if the reply was lost, or took so long (as a first
-   * call that has to connect may) that little of the lease is left.
+   * Asks once, and once more under the same id if the reply or the grant was lost, or the reply
+   * took so long (as a first call that has to connect may) that little of the lease is left.
    */
   private AcquireResult ask() {
     try {
       AcquireResult result = send();
       if (!(result instanceof AcquireResult.Granted granted)
-          || timeline.now() - sentAt < granted.validFor().toNanos() / 2) {
+          || (!lossReported && timeline.now() - sentAt < granted.validFor().toNanos() / 2)) {
         return result;
       }
     } catch (LockStoreException e) {
@@ -175,6 +182,7 @@ final class Acquisition {
 
   private AcquireResult send() {
     sentAt = timeline.now();
+    lossReported = false;
     try {
       AcquireResult result = StoreCalls.call(engine.store, () -> engine.store.acquire(request));
       leftTraces |= result instanceof AcquireResult.Granted;
@@ -208,6 +216,9 @@ final class Acquisition {
         new LockEvent(
             LockEvent.Type.ACQUIRED, subject, granted.token(), elapsed(), request.mode()));
     lease.arm();
+    if (lossReported) {
+      lease.gone();
+    }
     return new Got(lease);
   }
 

@@ -8,14 +8,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /** The parts of one locker, and its life from open to closed. */
 final class Engine {
-  /** How long interrupted work, and releases under way, get before the store closes. */
+  /**
+   * How long interrupted work, loss callbacks and releases under way get before the store closes.
+   */
   private static final Duration GRACE = Duration.ofSeconds(1);
 
   final LockStore store;
@@ -26,14 +28,18 @@ final class Engine {
   final Releaser releaser;
   final Waiters waiters;
 
-  /** Runs loss callbacks; several threads, so that one that stalls does not hold up the rest. */
-  final Executor callbacks;
+  /** Runs loss callbacks; many threads, since in an outage many are called, and may wait on it. */
+  final Errands callbacks;
+
+  /** An interrupt closes the channel that its thread is in, which can block. */
+  final Errands interrupts;
 
   private final Map<String, StoreLease> leases = new ConcurrentHashMap<>();
+  private final Map<String, Acquisition> asking = new ConcurrentHashMap<>();
   private final AtomicInteger requests = new AtomicInteger();
   private final String idPrefix = UUID.randomUUID().toString().replace("-", "").substring(12) + "-";
   private final AtomicLong idCounter = new AtomicLong();
-  private final Object closing = new Object();
+  private final ReentrantLock closing = new ReentrantLock();
   private volatile State state = State.OPEN;
 
   private enum State {
@@ -50,16 +56,22 @@ final class Engine {
       @Nullable LockTracer tracer) {
     this.store = store;
     this.clock = clock;
-    this.events = new Events(listeners, tracer, node);
     this.timeline = clock instanceof ManualClock manual ? manual.timeline : SystemTimeline.start();
-    this.renewer = new Renewer(store, timeline);
+    this.events = new Events(listeners, tracer, node, timeline);
+    this.renewer = new Renewer(store, timeline, events);
     this.releaser = new Releaser(store, timeline);
     this.waiters = new Waiters(store);
-    this.callbacks = timeline.worker("loss", 3);
+    this.callbacks = new Errands("A loss callback", timeline.worker("loss", 32));
+    this.interrupts = new Errands("An interrupt", timeline.worker("interrupter", 8));
     store.reportLossesTo(this::onReportedLoss);
   }
 
   private void onReportedLoss(String holderId) {
+    // The request first: it registers its lease before it looks for a report.
+    Acquisition request = asking.get(holderId);
+    if (request != null) {
+      request.noteLoss();
+    }
     StoreLease lease = leases.get(holderId);
     if (lease != null) {
       lease.gone();
@@ -77,16 +89,21 @@ final class Engine {
   /** Work that is being drained may still take locks: that is not new work. */
   boolean admitsThisThread() {
     State now = state;
-    return now == State.OPEN
-        || (now == State.DRAINING && LeaseScope.isInside(lease -> lease.engine == this));
+    return now == State.OPEN || (now == State.DRAINING && isCalledByWork());
+  }
+
+  private boolean isCalledByWork() {
+    return LeaseScope.isInside(lease -> lease.engine == this);
   }
 
   /** Counts a request before it checks the state, so that closing cannot miss it. */
-  void requestBegan() {
+  void requestBegan(String holderId, Acquisition request) {
     requests.incrementAndGet();
+    asking.put(holderId, request);
   }
 
-  void requestEnded() {
+  void requestEnded(String holderId) {
+    asking.remove(holderId);
     requests.decrementAndGet();
   }
 
@@ -105,7 +122,13 @@ final class Engine {
   }
 
   void close(Duration drainTimeout) {
-    synchronized (closing) {
+    if (!isCalledByWork()) {
+      closing.lock();
+    } else if (!closing.tryLock()) {
+      // The thread that is closing waits for this one.
+      return;
+    }
+    try {
       if (state != State.OPEN) {
         return;
       }
@@ -121,13 +144,15 @@ final class Engine {
       state = State.CLOSED;
       waiters.wakeAll();
       leases.values().forEach(StoreLease::loseToShutdown);
-      Threads.awaitCondition(GRACE, this::isDrained);
+      Threads.awaitCondition(GRACE, () -> callbacks.areDone() && isDrained());
       releaser.close();
       leases.values().forEach(StoreLease::close);
       Threads.awaitCondition(GRACE, leases::isEmpty);
       events.close();
       timeline.stop();
       store.close();
+    } finally {
+      closing.unlock();
     }
   }
 

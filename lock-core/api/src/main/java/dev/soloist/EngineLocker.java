@@ -51,6 +51,9 @@ final class EngineLocker implements Locker {
       String name, LockOptions options, LockTask<T, E> task) throws E {
     requireNonNull(task, "task");
     try (Lease lease = attempt(name, options, true).orThrow(name)) {
+      if (!lease.isHeld()) {
+        throw new LockLostException(name, "it ended before the task could start");
+      }
       T result;
       try (Lease.Scope scope = lease.enter()) {
         result = task.run(lease);

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the log, the listeners and the tracer, none of which may break locking. */
@@ -21,8 +22,14 @@ final class Events {
   private final Owner owner;
   private final AtomicLong dropped = new AtomicLong();
   private final ExecutorService delivery = Threads.pool("events", 1, BACKLOG, this::drop);
+  private final Errands logging;
 
-  Events(List<LockListener> listeners, @Nullable LockTracer tracer, @Nullable String node) {
+  Events(
+      List<LockListener> listeners,
+      @Nullable LockTracer tracer,
+      @Nullable String node,
+      Timeline timeline) {
+    this.logging = new Errands("The log", timeline.worker("log", 1));
     this.listeners = listeners;
     this.tracer = tracer;
     this.owner = new Owner(ThisHost.NAME, ProcessHandle.current().pid(), node, null);
@@ -34,7 +41,7 @@ final class Events {
       try {
         LockTracer.Span span = tracer.start(name, terms.label, firing);
         return new Subject(name, terms, firing, traced(span.traceId()), span);
-      } catch (RuntimeException e) {
+      } catch (Throwable e) {
         LOG.log(Level.WARNING, "The tracer threw", e);
       }
     }
@@ -52,6 +59,22 @@ final class Events {
     if (LOG.isLoggable(level)) {
       LOG.log(level, event.toString());
     }
+    deliver(event);
+  }
+
+  /** For the threads that time and renew leases, which a log that stalls must not hold up. */
+  void publishAside(Level level, LockEvent event) {
+    logAside(level, event::toString);
+    deliver(event);
+  }
+
+  void logAside(Level level, Supplier<String> line) {
+    if (LOG.isLoggable(level)) {
+      logging.start(() -> LOG.log(level, line.get()));
+    }
+  }
+
+  private void deliver(LockEvent event) {
     if (!listeners.isEmpty()) {
       delivery.execute(
           () -> listeners.forEach(each -> shielded("A listener", () -> each.onEvent(event))));
@@ -68,7 +91,8 @@ final class Events {
 
   private void drop() {
     if (!delivery.isShutdown() && dropped.getAndIncrement() % BACKLOG == 0) {
-      LOG.log(Level.WARNING, "A lock listener is too slow; events dropped so far: " + dropped);
+      logAside(
+          Level.WARNING, () -> "A lock listener is too slow; events dropped so far: " + dropped);
     }
   }
 
@@ -76,14 +100,15 @@ final class Events {
   static void shielded(String what, Runnable action) {
     try {
       action.run();
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       LOG.log(Level.WARNING, what + " threw", e);
     }
   }
 
   void close() {
     delivery.shutdown();
-    if (!Threads.awaitCondition(Duration.ofSeconds(1), delivery::isTerminated)) {
+    if (!Threads.awaitCondition(
+        Duration.ofSeconds(1), () -> delivery.isTerminated() && logging.areDone())) {
       delivery.shutdownNow();
     }
   }

@@ -57,7 +57,7 @@ public interface Lease extends AutoCloseable {
 
   /**
    * Runs the callback once, on one of the locker's threads, if the lease is lost; at once on this
-   * thread if it already is.
+   * thread if it already is. A locker runs up to 32 callbacks at a time, so they should be brief.
    */
   void onLost(Runnable callback);
 

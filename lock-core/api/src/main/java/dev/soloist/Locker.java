@@ -83,7 +83,8 @@ public interface Locker extends AutoCloseable {
    * reaches the caller unchanged.
    *
    * @throws LockBusyException if the lock is busy; the task has not run
-   * @throws LockLostException if the lease was lost, unless the {@link LossPolicy} says otherwise
+   * @throws LockLostException if the lease was lost, unless the {@link LossPolicy} says otherwise;
+   *     always if it was lost before the task started, which has then not run
    */
   <T extends @Nullable Object, E extends Throwable> T withLock(
       String name, LockOptions options, LockTask<T, E> task) throws E;

@@ -15,6 +15,9 @@ final class Releaser {
   private static final long FIRST_PAUSE = Duration.ofMillis(50).toNanos();
   private static final long LONGEST_PAUSE = Duration.ofSeconds(1).toNanos();
 
+  /** A refusal that takes this long is a timeout, such as that of a connect. */
+  private static final long SLOW_REFUSAL = Duration.ofMillis(500).toNanos();
+
   /**
    * How long after its holder has expired a job's outcome, or its claim, is still worth sending.
    */
@@ -130,10 +133,11 @@ final class Releaser {
             StoreCalls.millis(task.keepUntil() - timeline.now()),
             schedule,
             schedule == null ? null : task.outcome());
+    long sentAt = timeline.now();
     try {
       return StoreCalls.call(store, () -> store.release(release));
     } catch (LockStoreException e) {
-      if (closing && e.isInDoubt()) {
+      if (closing && (e.isInDoubt() || timeline.now() - sentAt >= SLOW_REFUSAL)) {
         gaveUp = true;
       }
       throw e;

@@ -19,11 +19,13 @@ final class Renewer {
 
   private final LockStore store;
   private final Timeline timeline;
+  private final Events events;
   private final Executor worker;
   private final Queue<StoreLease> due = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean called = new AtomicBoolean();
 
-  Renewer(LockStore store, Timeline timeline) {
+  Renewer(LockStore store, Timeline timeline, Events events) {
+    this.events = events;
     this.store = store;
     this.timeline = timeline;
     this.worker = timeline.worker("renewer", 1);
@@ -90,15 +92,16 @@ final class Renewer {
     }
   }
 
-  private static void failed(List<StoreLease> leases, LockStoreException failure) {
+  private void failed(List<StoreLease> leases, LockStoreException failure) {
     leases.forEach(lease -> lease.renewalFailed(failure));
-    Events.LOG.log(
+    events.logAside(
         Level.WARNING,
-        "Could not renew "
-            + leases.get(0)
-            + (leases.size() > 1 ? " and " + (leases.size() - 1) + " more" : "")
-            + "; trying again while time is left: "
-            + failure.getMessage());
+        () ->
+            "Could not renew "
+                + leases.get(0)
+                + (leases.size() > 1 ? " and " + (leases.size() - 1) + " more" : "")
+                + "; trying again while time is left: "
+                + failure.getMessage());
   }
 
   private LockStoreException unanswered() {

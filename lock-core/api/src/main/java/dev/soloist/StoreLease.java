@@ -149,7 +149,7 @@ final class StoreLease implements Lease {
       times.retryRenewal(now());
       arm();
     }
-    engine.events.publish(Level.DEBUG, event(LockEvent.Type.RENEWAL_FAILED, failure));
+    engine.events.publishAside(Level.DEBUG, event(LockEvent.Type.RENEWAL_FAILED, failure));
   }
 
   @Override
@@ -279,11 +279,10 @@ final class StoreLease implements Lease {
     List<LeaseScope> scopes = interruptible;
     List<Runnable> callbacks = lossCallbacks;
     return () -> {
-      scopes.forEach(LeaseScope::interrupt);
-      callbacks.forEach(
-          callback -> engine.callbacks.execute(() -> Events.shielded("A loss callback", callback)));
+      scopes.forEach(scope -> engine.interrupts.start(scope::interrupt));
+      callbacks.forEach(engine.callbacks::start);
       boolean ignored = subject.terms().lossPolicy() == LossPolicy.IGNORE;
-      engine.events.publish(ignored ? Level.DEBUG : level, event(LockEvent.Type.LOST, reason));
+      engine.events.publishAside(ignored ? Level.DEBUG : level, event(LockEvent.Type.LOST, reason));
     };
   }
 

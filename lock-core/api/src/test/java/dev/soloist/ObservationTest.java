@@ -2,6 +2,7 @@ package dev.soloist;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -96,5 +97,29 @@ class ObservationTest extends TwoReplicas {
         .filteredOn(finding -> finding.severity() == Finding.Severity.WARNING)
         .singleElement()
         .satisfies(finding -> assertThat(finding.detail()).contains("+60000 ms"));
+  }
+
+  /** As a tracer written in Kotlin may. */
+  @Test
+  void aTracerThatThrowsACheckedExceptionDoesNotBreakLocking() {
+    LockTracer broken =
+        (name, label, firing) -> ObservationTest.<RuntimeException>raise(new IOException());
+    try (Locker locker = builder(store).tracer(broken).build()) {
+      assertThat(locker.tryAcquire("a")).isPresent();
+    }
+  }
+
+  @Test
+  void aListenerThatThrowsACheckedExceptionDoesNotSilenceTheNext() {
+    LockListener broken = event -> ObservationTest.<RuntimeException>raise(new IOException());
+    try (Locker locker = builder(store).listener(broken).listener(events::add).build()) {
+      locker.acquire("a").close();
+      awaitEvents(LockEvent.Type.ACQUIRED, LockEvent.Type.RELEASED);
+    }
+  }
+
+  @SuppressWarnings("unchecked")
+  private static <E extends Throwable> LockTracer.Span raise(Throwable failure) throws E {
+    throw (E) failure;
   }
 }

@@ -76,4 +76,27 @@ class ShutdownTest extends TwoReplicas {
     }
     await().until(() -> started.get().isEmpty());
   }
+
+  @Test
+  void closingDoesNotWaitOutAConnectTimeoutOncePerLease() {
+    IntStream.range(0, 50).forEach(i -> here.acquire("lock-" + i, PLAIN.withLease(seconds(900))));
+    link.on(
+        "release",
+        call -> {
+          clock.jump(seconds(5));
+          throw LockStoreException.refused("connect timed out", null);
+        });
+    here.close();
+    assertThat(link.calls("release")).isEqualTo(1);
+  }
+
+  @Test
+  void aJobThatClosesItsLockerDoesNotWaitForTheCloseThatWaitsForIt() {
+    Locker locker = builder(store).drainTimeout(seconds(20)).build();
+    JobRun run = locker.jobs().begin("job", Firing.at(MIDNIGHT), JobOptions.defaults());
+    CompletableFuture<Void> closed = CompletableFuture.runAsync(locker::close);
+    await().until(() -> !locker.jobs().run("other", Firing.manual(), lease -> {}).ran());
+    assertThat(run.execute(lease -> locker.close()).outcome()).contains(Outcome.SUCCEEDED);
+    closed.join();
+  }
 }
