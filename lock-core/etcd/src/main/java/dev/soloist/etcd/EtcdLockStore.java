@@ -1,0 +1,184 @@
+package dev.soloist.etcd;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.cache.CacheBuilder;
+import dev.soloist.Finding;
+import dev.soloist.LockStatus;
+import dev.soloist.spi.AcquireRequest;
+import dev.soloist.spi.AcquireResult;
+import dev.soloist.spi.LockStore;
+import dev.soloist.spi.Release;
+import dev.soloist.spi.RenewResult;
+import dev.soloist.spi.Renewal;
+import dev.soloist.spi.Settings;
+import io.etcd.jetcd.Client;
+import io.etcd.jetcd.options.GetOption;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps locks in etcd. {@code Locker.open("etcd://host:2379")} makes one with a client of its own;
+ * {@link #of} makes one on the application's client:
+ *
+ * <pre>{@code
+ * Locker locker = Locker.builder(EtcdLockStore.of(client)).build();
+ * }</pre>
+ *
+ * <p>A holder is a key on a lease that it shares with the store's other holders, and its token is
+ * the revision that created the key. Waiters are served first come, first served. etcd counts a
+ * lease in whole seconds, so a crashed holder's lease is rounded up.
+ */
+public final class EtcdLockStore implements LockStore {
+  private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(5);
+
+  private final Connection connection;
+  private final Keys keys;
+  private final SharedLeases leases = new SharedLeases();
+  private final Timers timers = new Timers();
+  private final Holds holds;
+  private final Admin admin;
+  private final Set<NameWatch> watches = ConcurrentHashMap.newKeySet();
+
+  /** The names that were busy lately. Forgetting one costs a wasted write, never safety. */
+  private final Set<String> crowded =
+      Collections.newSetFromMap(
+          CacheBuilder.newBuilder().maximumSize(1_000).<String, Boolean>build().asMap());
+
+  EtcdLockStore(Connection connection, Keys keys) {
+    this.connection = connection;
+    this.keys = keys;
+    this.holds = new Holds(keys, leases, timers);
+    this.admin = new Admin(connection, keys, timers);
+  }
+
+  /**
+   * Returns a store in the namespace {@code default}; see {@link #of(Client, String, Duration)}.
+   */
+  public static EtcdLockStore of(Client client) {
+    return of(client, "default");
+  }
+
+  /** Returns a store whose calls may take 5 s; see {@link #of(Client, String, Duration)}. */
+  public static EtcdLockStore of(Client client, String namespace) {
+    return of(client, namespace, DEFAULT_TIMEOUT);
+  }
+
+  /**
+   * Returns a store on the application's client, which it never closes. It does not connect yet.
+   *
+   * @param client best built with {@code waitForReady(false)}, so that requests do not pile up in
+   *     it during an outage
+   * @param namespace keeps applications apart: 1 to 64 ASCII letters, digits, '_', '-' or '.'
+   * @param timeout the limit of one call to the store
+   * @throws IllegalArgumentException if the namespace or the timeout is not valid
+   */
+  public static EtcdLockStore of(Client client, String namespace, Duration timeout) {
+    Keys keys = new Keys(namespace);
+    return new EtcdLockStore(
+        Connection.borrowing(
+            requireNonNull(client, "client"), Settings.positive("timeout", timeout)),
+        keys);
+  }
+
+  @Override
+  public AcquireResult acquire(AcquireRequest request) {
+    String name = request.name();
+    Acquisition acquisition =
+        new Acquisition(connection.call(), request, keys.of(name), leases, timers, holds);
+    boolean wasCrowded = crowded.contains(name);
+    AcquireResult result = acquisition.run(!wasCrowded);
+    if (acquisition.foundCrowd()) {
+      crowded.add(name);
+    } else if (wasCrowded) {
+      crowded.remove(name);
+    }
+    return result;
+  }
+
+  @Override
+  public RenewResult renew(List<Renewal> batch) {
+    return holds.renew(connection.call(), batch);
+  }
+
+  @Override
+  public boolean release(Release release) {
+    return holds.release(connection.call(), release);
+  }
+
+  @Override
+  public Watch watch(String name, Runnable hint) {
+    NameWatch watch = new NameWatch(connection, keys.of(name), hint, watches::remove);
+    watches.add(watch);
+    watch.start();
+    return watch;
+  }
+
+  /** Returns false: a key lives as long as any holder renews the lease that it shares. */
+  @Override
+  public boolean expiresHolders() {
+    return false;
+  }
+
+  @Override
+  public LockStatus inspect(String name) {
+    return admin.inspect(name);
+  }
+
+  @Override
+  public Page list(@Nullable String cursor) {
+    return admin.list(cursor);
+  }
+
+  @Override
+  public void setPaused(String name, boolean paused) {
+    admin.setPaused(name, paused);
+  }
+
+  @Override
+  public int evict(String name) {
+    return admin.evict(name);
+  }
+
+  @Override
+  public void reset(String name) {
+    admin.reset(name);
+  }
+
+  /** Removes jobs past retention, and returns 0, since etcd itself removes dead holders. */
+  @Override
+  public int sweep() {
+    admin.sweep();
+    return 0;
+  }
+
+  /** Makes one read that needs a quorum, and returns empty, since etcd tells no time. */
+  @Override
+  public Optional<Instant> ping() {
+    connection.call().get(keys.root(), GetOption.DEFAULT);
+    return Optional.empty();
+  }
+
+  @Override
+  public List<Finding> diagnose() {
+    return new Doctor(connection, keys).diagnose();
+  }
+
+  @Override
+  public void close() {
+    watches.forEach(NameWatch::closeNow);
+    connection.close();
+  }
+
+  /** Returns the cluster's address, where it is known, without credentials. */
+  @Override
+  public String toString() {
+    return connection.address();
+  }
+}

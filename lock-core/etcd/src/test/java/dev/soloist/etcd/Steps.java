@@ -1,0 +1,94 @@
+package dev.soloist.etcd;
+
+import dev.soloist.Lease;
+import dev.soloist.LockBusyException;
+import dev.soloist.LockMode;
+import dev.soloist.LockStoreException;
+import dev.soloist.Locker;
+import dev.soloist.Owner;
+import dev.soloist.servers.EtcdServer;
+import dev.soloist.spi.AcquireRequest;
+import dev.soloist.spi.LockStore;
+import dev.soloist.spi.Release;
+import dev.soloist.spi.StoreUrl;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+
+/** What the tests of this module share. */
+final class Steps {
+  /** A lease that outlasts any test. */
+  static final Duration LONG = Duration.ofMinutes(10);
+
+  private Steps() {}
+
+  /** Returns the URL in a namespace, with a timeout that a busy machine does not reach. */
+  static String patient(String url, String namespace) {
+    return url + (url.contains("?") ? "&" : "?") + "timeout=30s&namespace=" + namespace;
+  }
+
+  static ConditionFactory eventually() {
+    return Awaitility.await()
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(20))
+        .atMost(Duration.ofSeconds(60));
+  }
+
+  static LockStore store(String url) {
+    return LockStore.open(StoreUrl.parse(url));
+  }
+
+  /** Returns a request for an exclusive lock, under a new id. */
+  static AcquireRequest request(String name, boolean waiting) {
+    Owner owner = new Owner("host", 1, null, null);
+    String id = UUID.randomUUID().toString();
+    return new AcquireRequest(
+        name, id, LockMode.EXCLUSIVE, owner, LONG, Duration.ZERO, waiting, null);
+  }
+
+  static Release releaseOf(AcquireRequest request) {
+    return new Release(request.name(), request.holderId(), Duration.ZERO, null, null);
+  }
+
+  /** Takes and frees the lock as soon as the store answers again, and returns the token. */
+  static long nextToken(Locker locker, String name) {
+    return eventually()
+        .ignoreExceptionsMatching(
+            e -> e instanceof LockStoreException || e instanceof LockBusyException)
+        .until(() -> locker.withLock(name, Lease::token), token -> token > 0);
+  }
+
+  static List<String> keys(EtcdServer server, String prefix) {
+    return server
+        .etcdctl("get", "--prefix", "--keys-only", prefix)
+        .lines()
+        .filter(line -> !line.isBlank())
+        .toList();
+  }
+
+  /** Revokes the lease of the first key under the prefix. */
+  static void revokeLeaseOf(EtcdServer server, String prefix) {
+    String line =
+        server
+            .etcdctl("get", "--prefix", "-w", "fields", prefix)
+            .lines()
+            .filter(each -> each.startsWith("\"Lease\""))
+            .findFirst()
+            .orElseThrow();
+    server.etcdctl("lease", "revoke", Long.toHexString(Long.parseLong(line.replaceAll("\\D", ""))));
+  }
+
+  static void compact(EtcdServer server) {
+    String line =
+        server
+            .etcdctl("put", "-w", "fields", "/other", "")
+            .lines()
+            .filter(each -> each.startsWith("\"Revision\""))
+            .findFirst()
+            .orElseThrow();
+    server.etcdctl("compact", "--physical", line.replaceAll("\\D", ""));
+  }
+}
