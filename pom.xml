@@ -31,6 +31,7 @@
     <module>adapters/quartz</module>
     <module>adapters/shedlock</module>
     <module>adapters/jobrunr</module>
+    <module>cli</module>
   </modules>
 
   <properties>

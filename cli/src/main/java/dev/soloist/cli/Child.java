@@ -1,0 +1,88 @@
+package dev.soloist.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The guarded command's process. Made on the thread that waits for the lock. */
+final class Child implements AutoCloseable {
+  private final ProcessBuilder builder;
+  private final Warden warden;
+  private final Thread waiter = Thread.currentThread();
+  private @Nullable Process process;
+  private boolean cancelled;
+
+  Child(List<String> command) throws IOException {
+    builder = new ProcessBuilder(command).inheritIO();
+    warden = new Warden();
+  }
+
+  /** Starts the command, unless a signal has come first. */
+  synchronized boolean start(Map<String, String> environment) throws IOException {
+    if (cancelled) {
+      return false;
+    }
+    builder.environment().putAll(environment);
+    process = builder.start();
+    warden.watch(process);
+    return true;
+  }
+
+  /** Passes a signal on, or before the start, ends the wait for the lock. */
+  synchronized void signal(String name) {
+    if (process == null) {
+      cancelled = true;
+      waiter.interrupt();
+    } else if (process.isAlive()) {
+      warden.send(name);
+    }
+  }
+
+  synchronized CompletableFuture<Process> onExit() {
+    return requireNonNull(process).onExit();
+  }
+
+  int awaitExit() {
+    int code = onExit().join().exitValue();
+    warden.standDown();
+    return code;
+  }
+
+  /**
+   * Sends SIGTERM to the command and its descendants, and SIGKILL to what is left after the grace.
+   */
+  void endTree(Duration grace) {
+    // Listed first, since a process whose parent has ended can no longer be found.
+    List<ProcessHandle> tree = withDescendants(List.of(handle()));
+    tree.forEach(ProcessHandle::destroy);
+    CompletableFuture.allOf(
+            tree.stream().map(ProcessHandle::onExit).toArray(CompletableFuture<?>[]::new))
+        .completeOnTimeout(null, grace.toMillis(), TimeUnit.MILLISECONDS)
+        .join();
+    withDescendants(tree).forEach(ProcessHandle::destroyForcibly);
+  }
+
+  private synchronized ProcessHandle handle() {
+    return requireNonNull(process).toHandle();
+  }
+
+  private static List<ProcessHandle> withDescendants(List<ProcessHandle> roots) {
+    return roots.stream()
+        .filter(ProcessHandle::isAlive)
+        .flatMap(root -> Stream.concat(Stream.of(root), root.descendants()))
+        .distinct()
+        .toList();
+  }
+
+  @Override
+  public void close() {
+    warden.close();
+  }
+}
