@@ -62,7 +62,7 @@ final class ClusterTopology implements Topology {
   public Node primary(int slot) {
     Node node = discovery.get().primaries().get(slot);
     if (node == null) {
-      discovery.doubt();
+      discovery.refresh();
       throw LockStoreException.refused(
           "No node of the Redis Cluster serves slot " + slot + ". Run redis-cli --cluster check.",
           null);
@@ -83,7 +83,7 @@ final class ClusterTopology implements Topology {
   @Override
   public void suspect(Node node) {
     suspected = node;
-    discovery.doubt();
+    discovery.refresh();
   }
 
   private SlotMap lookUp() {

@@ -12,8 +12,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An answer that servers give about each other. One caller at a time brings it up to date, while
- * the others go on with the last one, as all do while no server answers.
+ * An answer that servers give about each other. The caller who finds it old brings it up to date,
+ * while the others go on with it, as all do while no server answers.
  */
 final class Discovery<T> {
   private static final long PAUSE_NANOS = MILLISECONDS.toNanos(100);
@@ -23,7 +23,6 @@ final class Discovery<T> {
   private final Duration timeout;
   private final Semaphore turn = new Semaphore(1);
   private volatile @Nullable T known;
-  private volatile boolean doubted;
   private volatile long askedAt;
   private volatile long pauseNanos;
 
@@ -34,27 +33,20 @@ final class Discovery<T> {
   }
 
   T get() {
-    T last = known;
-    if (last == null) {
+    if (known == null) {
       return first();
     }
-    if (!isDue() || !turn.tryAcquire()) {
-      return last;
+    if (System.nanoTime() - askedAt > maxAgeNanos && turn.tryAcquire()) {
+      askAgain();
     }
-    try {
-      return ask();
-    } catch (LockStoreException e) {
-      // Servers that are slow to fail must not slow down every call.
-      pauseNanos = Math.max(PAUSE_NANOS, 5 * (System.nanoTime() - askedAt));
-      doubted = true;
-      return last;
-    } finally {
-      turn.release();
-    }
+    return requireNonNull(known);
   }
 
-  void doubt() {
-    doubted = true;
+  /** Brings the answer up to date, or waits for the caller who is doing so. */
+  void refresh() {
+    if (Background.acquire(turn, timeout)) {
+      askAgain();
+    }
   }
 
   /** Returns the first server's answer, and moves those that gave none to the end of the line. */
@@ -73,9 +65,21 @@ final class Discovery<T> {
         String.valueOf(requireNonNull(failure).getMessage()), failure.getCause());
   }
 
-  private boolean isDue() {
-    long age = System.nanoTime() - askedAt;
-    return age > pauseNanos && (doubted || age > maxAgeNanos);
+  /** Ends the caller's turn. */
+  private void askAgain() {
+    long start = System.nanoTime();
+    try {
+      if (start - askedAt > pauseNanos) {
+        ask();
+        pauseNanos = PAUSE_NANOS;
+      }
+    } catch (LockStoreException e) {
+      // Servers that are slow to fail must not slow down every call.
+      askedAt = System.nanoTime();
+      pauseNanos = Math.max(PAUSE_NANOS, 4 * (askedAt - start));
+    } finally {
+      turn.release();
+    }
   }
 
   private T first() {
@@ -93,10 +97,8 @@ final class Discovery<T> {
   }
 
   private T ask() {
-    doubted = false;
-    askedAt = System.nanoTime();
     T answer = lookUp.get();
-    pauseNanos = PAUSE_NANOS;
+    askedAt = System.nanoTime();
     known = answer;
     return answer;
   }

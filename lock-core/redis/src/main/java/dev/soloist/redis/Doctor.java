@@ -150,9 +150,11 @@ final class Doctor {
   private Finding replication(Node node, Map<String, String> info) {
     String replicas = info.getOrDefault("connected_slaves", "0");
     if (options.replicas() > 0) {
-      return ok(
-          "replication",
-          "Grants on " + node + " wait for " + options.replicas() + " of its replicas.");
+      String detail = "Grants on " + node + " wait for " + options.replicas() + " of its replicas";
+      return info.containsKey("connected_slaves") && Integer.parseInt(replicas) < options.replicas()
+          ? new Finding(
+              "replication", Finding.Severity.ERROR, detail + ", but it has " + replicas + ".")
+          : ok("replication", detail + ".");
     }
     return replicas.equals("0")
         ? ok("replication", node + " reports no replica to fail over to.")

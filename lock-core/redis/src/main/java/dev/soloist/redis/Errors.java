@@ -15,6 +15,8 @@ import redis.clients.jedis.exceptions.JedisException;
 
 /** Says what went wrong and what to do about it, without a secret. */
 final class Errors {
+  private static final String PASSWORD =
+      "Put the password in the URL, as in redis://:password@host.";
   private static final String PRIVILEGES =
       "Give the user the keys and channels soloist:* and the commands eval, evalsha, get, set, del, time, publish, subscribe, unsubscribe and scan.";
 
@@ -22,9 +24,8 @@ final class Errors {
   private static final List<Map.Entry<String, String>> REFUSALS =
       List.of(
           Map.entry("WRONGPASS", "Authentication failed: check the user and password."),
-          Map.entry(
-              "NOAUTH",
-              "Authentication is required: put the password in the URL, as in redis://:password@host."),
+          Map.entry("NOAUTH", PASSWORD),
+          Map.entry("unauthenticated", PASSWORD),
           Map.entry("without any password configured", "Remove the password from the URL."),
           Map.entry("NOPERM", PRIVILEGES),
           Map.entry("The user executing the script", PRIVILEGES),

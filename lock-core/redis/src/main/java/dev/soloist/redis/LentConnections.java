@@ -1,6 +1,8 @@
 package dev.soloist.redis;
 
+import dev.soloist.LockStoreException;
 import java.time.Duration;
+import java.util.NoSuchElementException;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -56,6 +58,12 @@ final class LentConnections implements Connections {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new JedisException("Interrupted while waiting for the application's pool", e);
+    } catch (NoSuchElementException e) {
+      throw LockStoreException.refused(
+          "The application's Redis pool had no free connection within "
+              + timeout.toMillis()
+              + " ms. Enlarge it, or give Soloist a URL.",
+          e);
     } catch (Exception e) {
       throw new JedisException("The application's pool gave no connection", e);
     }

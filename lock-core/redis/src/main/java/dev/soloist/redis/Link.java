@@ -35,7 +35,7 @@ final class Link implements AutoCloseable {
     connection.sendCommand(command, words);
   }
 
-  /** Returns the replies to what was sent, with a {@link JedisDataException} for an error. */
+  /** Returns the replies to what was sent, with a JedisDataException for an error. */
   List<Object> replies(int count) {
     return connection.getMany(count);
   }

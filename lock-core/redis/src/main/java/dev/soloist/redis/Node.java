@@ -94,6 +94,10 @@ final class Node implements AutoCloseable {
     }
   }
 
+  void forgetIdle() {
+    connections.forgetIdle();
+  }
+
   /** Returns whether the store has moved on to another server, or is closed. */
   boolean isClosed() {
     return closed;

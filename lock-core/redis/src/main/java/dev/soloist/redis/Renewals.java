@@ -28,6 +28,7 @@ import redis.clients.jedis.exceptions.JedisDataException;
  */
 final class Renewals {
   private static final Duration LEAST_PATIENCE = Duration.ofSeconds(1);
+  private static final Duration PATIENCE_WHEN_AILING = Duration.ofMillis(50);
 
   private final Topology topology;
   private final Keys keys;
@@ -36,6 +37,9 @@ final class Renewals {
 
   /** Renewals that were given up on. Their shard gets no other until they have ended. */
   private final Map<Node, Future<Tally>> overdue = new ConcurrentHashMap<>();
+
+  /** Shards whose last renewal failed. Waiting for one would hold up each batch of a queue. */
+  private final Set<Node> ailing = ConcurrentHashMap.newKeySet();
 
   Renewals(Topology topology, Keys keys, Runner runner, Background background) {
     this.topology = topology;
@@ -54,22 +58,26 @@ final class Renewals {
 
   private Tally onShards(List<Renewal> batch) {
     Tally total = new Tally();
-    overdue.values().removeIf(Future::isDone);
+    overdue.keySet().removeIf(Node::isClosed);
+    ailing.removeIf(Node::isClosed);
     Map<Node, Future<Tally>> started = new HashMap<>();
     byShard(batch, total)
         .forEach(
             (node, groups) -> {
-              if (overdue.containsKey(node)) {
-                total.failure = late(node);
-              } else {
+              Future<Tally> previous = overdue.get(node);
+              if (previous == null || previous.isDone()) {
                 started.put(node, start(node, groups));
+              } else {
+                total.failure = late(node);
               }
             });
-    long deadline = System.nanoTime() + patience(batch).toNanos();
+    long start = System.nanoTime();
+    Duration usual = patience(batch);
     started.forEach(
         (node, future) -> {
+          Duration patience = ailing.contains(node) ? PATIENCE_WHEN_AILING : usual;
           try {
-            total.add(future.get(deadline - System.nanoTime(), NANOSECONDS));
+            total.add(future.get(start + patience.toNanos() - System.nanoTime(), NANOSECONDS));
           } catch (TimeoutException e) {
             overdue.put(node, future);
             total.failure = late(node);
@@ -106,9 +114,20 @@ final class Renewals {
 
   private Future<Tally> start(Node node, List<List<Renewal>> groups) {
     try {
-      return background.shards().submit(() -> on(node, groups));
+      return background.shards().submit(() -> onShard(node, groups));
     } catch (RejectedExecutionException e) {
       throw Errors.closed();
+    }
+  }
+
+  private Tally onShard(Node node, List<List<Renewal>> groups) {
+    try {
+      Tally tally = on(node, groups);
+      ailing.remove(node);
+      return tally;
+    } catch (LockStoreException e) {
+      ailing.add(node);
+      throw e;
     }
   }
 

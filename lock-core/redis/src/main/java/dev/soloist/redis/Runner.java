@@ -7,7 +7,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.stream.IntStream;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import redis.clients.jedis.Protocol.Command;
 import redis.clients.jedis.exceptions.JedisAskDataException;
 import redis.clients.jedis.exceptions.JedisDataException;
@@ -32,36 +33,57 @@ final class Runner {
   /** Returns the script's reply, or throws a {@link LockStoreException}. */
   Object run(Step step) {
     Node node = topology.primary(step.slot());
-    return settle(step, node, exchange(node, List.of(step), false).get(0));
+    try {
+      return runOn(node, step);
+    } catch (LockStoreException e) {
+      // Else the first firing after a failover would fail on every replica, and be missed.
+      Node successor = e.isInDoubt() ? node : topology.primary(step.slot());
+      if (successor.equals(node)) {
+        throw e;
+      }
+      return runOn(successor, step);
+    }
+  }
+
+  private Object runOn(Node node, Step step) {
+    return settle(step, node, pipeline(node, List.of(step)).get(0));
   }
 
   /**
    * Sends steps of one script to one server in one pipeline, and returns their raw replies, each of
-   * which must go through {@link #settle}.
+   * which must go through {@link #settle}. The first of several loads the script for the rest.
    */
   List<Object> pipeline(Node node, List<Step> steps) {
-    return steps.isEmpty() ? List.of() : exchange(node, steps, false);
+    return steps.isEmpty() ? List.of() : exchange(node, steps, steps.size() > 1, false);
   }
 
-  /** Returns a reply that is no error, after going where a Cluster node sent the step. */
+  /** Returns a reply that is no error, after loading the script or following redirections. */
   Object settle(Step step, Node asked, Object firstReply) {
     Node node = asked;
     Object reply = firstReply;
     for (int tries = 1; reply instanceof JedisDataException error; tries++) {
-      if (Errors.startsWith(error, "MOVED", "CLUSTERDOWN", "READONLY", "MASTERDOWN")) {
+      if (Errors.startsWith(error, "READONLY", "MASTERDOWN")) {
+        // A managed host fails over by moving its name, which only a new connection follows.
+        node.forgetIdle();
+        topology.suspect(node);
+      } else if (Errors.startsWith(error, "MOVED", "CLUSTERDOWN")) {
         topology.suspect(node);
       }
-      Optional<Node> next = tries < MAX_TRIES ? nextStop(step, error, tries) : Optional.empty();
+      Optional<Node> next =
+          tries < MAX_TRIES ? nextStop(step, node, error, tries) : Optional.empty();
       if (next.isEmpty()) {
         throw Errors.failed(node.toString(), error);
       }
       node = next.get();
-      reply = exchange(node, List.of(step), error instanceof JedisAskDataException).get(0);
+      reply = exchange(node, List.of(step), true, error instanceof JedisAskDataException).get(0);
     }
     return reply;
   }
 
-  private Optional<Node> nextStop(Step step, JedisDataException error, int tries) {
+  private Optional<Node> nextStop(Step step, Node node, JedisDataException error, int tries) {
+    if (error instanceof JedisNoScriptException) {
+      return Optional.of(node);
+    }
     if (error instanceof JedisRedirectionException redirection) {
       return topology.redirect(redirection.getTargetNode());
     }
@@ -77,18 +99,31 @@ final class Runner {
     }
   }
 
-  private List<Object> exchange(Node node, List<Step> steps, boolean asking) {
+  private List<Object> exchange(Node node, List<Step> steps, boolean load, boolean asking) {
     Script script = steps.get(0).script();
+    AtomicBoolean needsSource = new AtomicBoolean(load);
+    Function<Link, List<Object>> talk =
+        link -> {
+          // A second try most often follows a restart, which has emptied the script cache.
+          boolean withSource = needsSource.getAndSet(true);
+          if (asking) {
+            link.ask(Command.ASKING);
+          }
+          for (int i = 0; i < steps.size(); i++) {
+            steps.get(i).send(link, withSource && i == 0);
+          }
+          List<Object> replies = link.replies(steps.size());
+          if (options.replicas() > 0 && replies.stream().anyMatch(script::promises)) {
+            awaitReplicas(node, link);
+          }
+          return replies;
+        };
     boolean bulk = steps.size() > 1 || steps.get(0).keyCount() > 2;
     try {
       return node.use(
           script == Script.RENEW,
-          link -> bulk ? guarded(node, link, steps, asking) : converse(node, link, steps, asking),
-          // An error says nothing about the first try either.
-          replies ->
-              replies.get(0) instanceof JedisDataException error
-                  ? !Errors.startsWith(error, "DAMAGED ", "FORMAT ")
-                  : script.hidesFirstCall(replies.get(0)));
+          bulk ? link -> guarded(link, talk) : talk,
+          replies -> script.hidesFirstCall(replies.get(0)));
     } catch (LockStoreException e) {
       topology.suspect(node);
       throw e;
@@ -96,7 +131,7 @@ final class Runner {
   }
 
   /** A socket limits reads only, and a large write to a dead link blocks for many minutes. */
-  private List<Object> guarded(Node node, Link link, List<Step> steps, boolean asking) {
+  private List<Object> guarded(Link link, Function<Link, List<Object>> talk) {
     Future<?> watchdog;
     try {
       watchdog =
@@ -105,49 +140,10 @@ final class Runner {
       throw Errors.closed();
     }
     try {
-      return converse(node, link, steps, asking);
+      return talk.apply(link);
     } finally {
       watchdog.cancel(false);
     }
-  }
-
-  private List<Object> converse(Node node, Link link, List<Step> steps, boolean asking) {
-    List<Object> replies = send(link, steps, asking, false);
-    for (int i = 0; i < replies.size(); i++) {
-      if (replies.get(i) instanceof JedisNoScriptException) {
-        resend(link, steps, replies, asking);
-      }
-    }
-    Script script = steps.get(0).script();
-    if (options.replicas() > 0
-        && replies.stream()
-            .anyMatch(reply -> !(reply instanceof JedisDataException) && script.promises(reply))) {
-      awaitReplicas(node, link);
-    }
-    return replies;
-  }
-
-  /** Repeats the steps whose script the server did not know; the first of them loads it. */
-  private static void resend(Link link, List<Step> steps, List<Object> replies, boolean asking) {
-    List<Integer> missed =
-        IntStream.range(0, steps.size())
-            .filter(i -> replies.get(i) instanceof JedisNoScriptException)
-            .boxed()
-            .toList();
-    List<Object> again = send(link, missed.stream().map(steps::get).toList(), asking, true);
-    for (int i = 0; i < missed.size(); i++) {
-      replies.set(missed.get(i), again.get(i));
-    }
-  }
-
-  private static List<Object> send(Link link, List<Step> steps, boolean asking, boolean load) {
-    if (asking) {
-      link.ask(Command.ASKING);
-    }
-    for (int i = 0; i < steps.size(); i++) {
-      steps.get(i).send(link, load && i == 0);
-    }
-    return link.replies(steps.size());
   }
 
   // WAIT covers the writes of its own connection. The step has happened, so a failure is in doubt.

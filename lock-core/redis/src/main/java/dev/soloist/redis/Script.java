@@ -12,6 +12,7 @@ import java.util.HexFormat;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import redis.clients.jedis.exceptions.JedisDataException;
 
 /** The Lua scripts, each one atomic step. */
 enum Script {
@@ -52,16 +53,22 @@ enum Script {
 
   /** Returns whether the caller relies on what the script wrote, so that replicas must have it. */
   boolean promises(Object reply) {
-    return switch (this) {
-      case ACQUIRE -> Records.isGrant(reply);
-      case RENEW, PAUSE, EVICT, RESET -> true;
-      case RELEASE, INSPECT, SWEEP, PING -> false;
-    };
+    return !(reply instanceof JedisDataException)
+        && switch (this) {
+          case ACQUIRE -> Records.isGrant(reply);
+          case RENEW, PAUSE, EVICT, RESET -> true;
+          case RELEASE, INSPECT, SWEEP, PING -> false;
+        };
   }
 
-  /** Returns whether the reply to a repeated call may only mean that the first one did the work. */
+  /** Returns whether the reply to a repeated call leaves open what the first call did. */
   boolean hidesFirstCall(Object reply) {
-    return (this == RELEASE || this == EVICT) && reply.equals(0L);
+    boolean failed = reply instanceof JedisDataException;
+    return switch (this) {
+      case RELEASE, EVICT -> failed || reply.equals(0L);
+      case ACQUIRE -> failed;
+      case RENEW, PAUSE, RESET, INSPECT, SWEEP, PING -> false;
+    };
   }
 
   private static String read(String file) {

@@ -53,7 +53,7 @@ final class SentinelTopology implements Topology {
 
   @Override
   public void suspect(Node node) {
-    discovery.doubt();
+    discovery.refresh();
   }
 
   private HostAndPort ask(Node sentinel) {

@@ -23,7 +23,7 @@ interface Topology extends AutoCloseable {
     return Optional.empty();
   }
 
-  /** Notes that a server failed or is no longer the primary, so that the next call looks again. */
+  /** Looks for the primaries again, because this server failed or is no longer one. */
   default void suspect(Node node) {}
 
   @Override

@@ -10,7 +10,7 @@
 -- A free name without a claim is the common case, and needs none of the functions below.
 if not ARGV[4] then
   local newest = redis.pcall('GET', KEYS[2])
-  if (tonumber(newest or 0) or now) < now then
+  if type(newest) == 'string' and string.find(newest, '^%d+$') and tonumber(newest) < now then
     local token = time[1] .. string.sub('00000' .. time[2], -6)
     local text = 'format=1\nholder=' .. ARGV[1] .. '\ttoken=' .. token .. '\tacquired=' .. token ..
       '\texpires=' .. string.format('%.0f', now + ARGV[2] * 1000) .. '\n'

@@ -1,0 +1,141 @@
+package dev.soloist.redis;
+
+import static dev.soloist.redis.Support.eventually;
+import static dev.soloist.redis.Support.patient;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.soloist.LockStoreException;
+import dev.soloist.Locker;
+import dev.soloist.servers.RedisCluster;
+import dev.soloist.servers.RedisServer;
+import dev.soloist.spi.LockStore;
+import dev.soloist.spi.RenewResult;
+import dev.soloist.spi.Renewal;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+
+@Execution(ExecutionMode.CONCURRENT)
+class ClusterTest {
+  @AutoClose
+  private final RedisCluster cluster = RedisCluster.launch(RedisServer.builder().password("pw"));
+
+  private final List<RedisServer> nodes = cluster.members();
+
+  @Test
+  void locksInManySlotsAreAllRenewedAndListed() {
+    List<String> names = Support.names(1000);
+    try (LockStore store = Support.store(patient("redis-cluster://:pw@" + cluster.address()));
+        Locker locker = Locker.builder(store).build()) {
+      names.forEach(name -> Support.take(store, name));
+      assertThat(nodes).allMatch(node -> Long.parseLong(node.cli("DBSIZE")) > 300);
+
+      assertThat(store.renew(Support.renewals(names)).validFor()).containsOnlyKeys(names);
+      assertThat(locker.admin().locks()).hasSize(1000);
+    }
+    assertThatThrownBy(() -> Locker.open(patient(nodes.get(0).url())))
+        .isInstanceOf(LockStoreException.class)
+        .hasMessageContaining("use redis-cluster://");
+  }
+
+  @Test
+  void aLockFollowsItsSlotToAnotherNode() {
+    String key = "soloist:default:lock:moving";
+    String slot = cluster.cli("CLUSTER", "KEYSLOT", key);
+    List<Renewal> renewal = Support.renewals(List.of("moving"));
+    try (LockStore store = Support.store(patient(cluster.url()))) {
+      long token = Support.take(store, "moving");
+      RedisServer from = ownerOf(key);
+      RedisServer to = nodes.get((nodes.indexOf(from) + 1) % 3);
+      to.cli("CLUSTER", "SETSLOT", slot, "IMPORTING", from.cli("CLUSTER", "MYID"));
+      from.cli("CLUSTER", "SETSLOT", slot, "MIGRATING", to.cli("CLUSTER", "MYID"));
+      migrate(key, from, to);
+      assertThat(store.renew(renewal).validFor()).containsOnlyKeys("moving");
+
+      migrate(from.cli("CLUSTER", "GETKEYSINSLOT", slot, "1"), from, to);
+      for (RedisServer node : List.of(to, from)) {
+        node.cli("CLUSTER", "SETSLOT", slot, "NODE", to.cli("CLUSTER", "MYID"));
+      }
+      assertThat(store.renew(renewal).validFor()).containsOnlyKeys("moving");
+      assertThat(Support.free(store, "moving")).isTrue();
+      assertThat(Support.take(store, "moving")).isGreaterThan(token);
+    }
+  }
+
+  @Test
+  void theFirstCallAfterAFailoverReachesTheNewPrimary() {
+    String key = "soloist:default:lock:{a}held";
+    try (RedisServer replica =
+            RedisServer.builder().password("pw").config("cluster-enabled", "yes").launch();
+        LockStore store = Support.store(patient(cluster.url()));
+        LockStore idle = Support.store(patient(cluster.url()))) {
+      long token = Support.take(store, "{a}held");
+      RedisServer old = ownerOf(key);
+      String oldId = old.cli("CLUSTER", "MYID");
+      String newId = replica.cli("CLUSTER", "MYID");
+      old.cli("CONFIG", "SET", "repl-diskless-sync-delay", "0");
+      nodes.forEach(n -> replica.cli("CLUSTER", "MEET", n.host(), Integer.toString(n.port())));
+      eventually()
+          .ignoreExceptions()
+          .until(() -> replica.cli("CLUSTER", "REPLICATE", oldId).equals("OK"));
+      eventually().until(() -> replica.cli("KEYS", "*").contains(key));
+      // Knows the slots, but has no connection to the old primary.
+      idle.ping();
+      assertThat(nodes.indexOf(old)).isPositive();
+
+      old.kill();
+      replica.cli("CLUSTER", "FAILOVER", "TAKEOVER");
+      eventually()
+          .until(
+              () ->
+                  nodes.stream()
+                      .filter(RedisServer::isRunning)
+                      .map(node -> node.cli("CLUSTER", "SLOTS"))
+                      .allMatch(slots -> slots.contains(newId) && !slots.contains(oldId)));
+      eventually().until(() -> replica.cli("CLUSTER", "INFO").contains("cluster_state:ok"));
+
+      assertThat(Support.take(idle, "{a}new")).isGreaterThan(token);
+      assertThat(idle.inspect("{a}held").holders()).hasSize(1);
+    }
+  }
+
+  @Test
+  void aShardThatHangsDoesNotHoldUpTheRenewalsOfTheOthers() {
+    List<String> names = Support.names(30);
+    List<Renewal> batch = Support.renewals(names);
+    try (LockStore setUp = Support.store(patient(cluster.url()));
+        LockStore store = Support.store(cluster.url() + "?timeout=4s")) {
+      names.forEach(name -> Support.take(setUp, name));
+      eventually().until(() -> store.renew(batch).validFor().size() == 30);
+      RedisServer hung = nodes.get(2);
+      List<String> stuck = hung.cli("KEYS", "soloist:default:lock:*").lines().toList();
+      hung.cli("CLIENT", "PAUSE", "600000", "WRITE");
+
+      RenewResult first = store.renew(batch);
+      assertThat(first.validFor()).hasSize(30 - stuck.size());
+      assertThat(first.gone()).isEmpty();
+
+      // Were each to wait for the shard's time limit, these would outlast the test.
+      for (int i = 0; i < 100; i++) {
+        assertThat(store.renew(batch).validFor()).hasSize(30 - stuck.size());
+      }
+
+      hung.cli("CLIENT", "UNPAUSE");
+      eventually().until(() -> store.renew(batch).validFor().size() == 30);
+    }
+  }
+
+  private RedisServer ownerOf(String key) {
+    return nodes.stream()
+        .filter(node -> node.cli("KEYS", "*").contains(key))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  private static void migrate(String key, RedisServer from, RedisServer to) {
+    from.cli("MIGRATE", to.host(), Integer.toString(to.port()), key, "0", "30000", "AUTH", "pw");
+  }
+}

@@ -1,0 +1,107 @@
+package dev.soloist.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.soloist.Finding;
+import dev.soloist.LockMode;
+import dev.soloist.Locker;
+import dev.soloist.Owner;
+import dev.soloist.servers.RedisServer;
+import dev.soloist.spi.AcquireRequest;
+import dev.soloist.spi.AcquireResult;
+import dev.soloist.spi.LockStore;
+import dev.soloist.spi.Release;
+import dev.soloist.spi.Renewal;
+import dev.soloist.spi.StoreUrl;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+
+/** What the tests of this module share. */
+final class Support {
+  /** Outlasts any test. */
+  static final Duration LONG = Duration.ofMinutes(10);
+
+  private Support() {}
+
+  static ConditionFactory eventually() {
+    return Awaitility.await()
+        .dontCatchUncaughtExceptions()
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(25))
+        .atMost(Duration.ofSeconds(90));
+  }
+
+  /** Adds parameters, and a time limit that a busy machine keeps. */
+  static String patient(String url, String... parameters) {
+    return url + "?timeout=30s&" + String.join("&", parameters);
+  }
+
+  static LockStore store(String url) {
+    return LockStore.open(StoreUrl.parse(url));
+  }
+
+  /** Takes a name through the store alone, under the name as holder id, so that nothing renews. */
+  static long take(LockStore store, String name) {
+    Owner owner = new Owner("host", 1, null, null);
+    AcquireResult result =
+        store.acquire(
+            new AcquireRequest(
+                name, name, LockMode.EXCLUSIVE, owner, LONG, Duration.ZERO, false, null));
+    assertThat(result).isInstanceOf(AcquireResult.Granted.class);
+    return ((AcquireResult.Granted) result).token();
+  }
+
+  static boolean free(LockStore store, String name) {
+    return store.release(new Release(name, name, Duration.ZERO, null, null));
+  }
+
+  static List<Renewal> renewals(List<String> names) {
+    return names.stream().map(name -> new Renewal(name, name, LONG, Duration.ZERO)).toList();
+  }
+
+  static List<String> names(int count) {
+    return IntStream.range(0, count).mapToObj(i -> "name-" + i).toList();
+  }
+
+  /** Requires that a watch starts to flow, and then hears of a release. */
+  static void assertHintsFlow(LockStore store, String name) {
+    Semaphore hints = new Semaphore(0);
+    LockStore.Watch watch = store.watch(name, hints::release);
+    eventually().until(hints::tryAcquire);
+    take(store, name);
+    hints.drainPermits();
+    free(store, name);
+    eventually().until(hints::tryAcquire);
+    watch.close();
+  }
+
+  static Finding finding(Locker locker, String check) {
+    List<Finding> all = locker.admin().diagnose();
+    return all.stream()
+        .filter(finding -> finding.check().equals(check))
+        .findFirst()
+        .orElseThrow(() -> new AssertionError("No " + check + " in " + all));
+  }
+
+  /** Returns the number after a label in INFO, or 0 if the label is missing. */
+  static long info(RedisServer server, String label) {
+    Matcher line =
+        Pattern.compile("(?m)^" + label + "[:=](\\d+)").matcher(server.cli("INFO", "everything"));
+    return line.find() ? Long.parseLong(line.group(1)) : 0;
+  }
+
+  static long scriptCalls(RedisServer server) {
+    return info(server, "cmdstat_evalsha:calls") + info(server, "cmdstat_eval:calls");
+  }
+
+  static long connections(RedisServer server) {
+    return server.cli("CLIENT", "LIST").lines().filter(l -> l.contains(" name=soloist ")).count();
+  }
+}
