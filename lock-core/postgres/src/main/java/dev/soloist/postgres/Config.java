@@ -1,0 +1,28 @@
+package dev.soloist.postgres;
+
+import java.time.Duration;
+
+/**
+ * What both stores are told, by a URL or a builder.
+ *
+ * @param address where the server is, for messages; no secret
+ * @param timeout the limit of one call
+ */
+record Config(
+    String address, String namespace, Schema schema, boolean createSchema, Duration timeout) {
+
+  /** Returns the limit of one call, as JDBC takes it. */
+  int timeoutMillis() {
+    return (int) Math.min(timeout.toMillis(), Integer.MAX_VALUE);
+  }
+
+  /** Returns how long the server may wait: less than the client, so that its answer is heard. */
+  long serverMillis() {
+    return Math.max(1, timeoutMillis() * 3L / 4);
+  }
+
+  @Override
+  public String toString() {
+    return "%s, table %s, namespace %s".formatted(address, schema, namespace);
+  }
+}

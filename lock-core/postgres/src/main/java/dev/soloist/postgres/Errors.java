@@ -1,0 +1,115 @@
+package dev.soloist.postgres;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.soloist.LockStoreException;
+import dev.soloist.spi.Settings;
+import java.net.SocketTimeoutException;
+import java.sql.SQLException;
+import java.util.Set;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/** Turns the driver's exceptions into one line with the cause and the next step. */
+final class Errors {
+  // States that the SQL files raise.
+  static final String UNREADABLE = "SL001";
+  static final String WRONG_ISOLATION = "SL002";
+  static final String SESSION_MOVED = "SL003";
+  static final String KEY_TAKEN = "SL004";
+  static final String STALE_TOKEN = "SL010";
+
+  static final String CANCELLED = "57014";
+
+  /** No such schema, table, function or type. */
+  private static final Set<String> MISSING = Set.of("3F000", "42P01", "42883", "42704");
+
+  private Errors() {}
+
+  static String state(SQLException e) {
+    return requireNonNullElse(e.getSQLState(), "");
+  }
+
+  static boolean isMissingObject(SQLException e) {
+    return MISSING.contains(state(e));
+  }
+
+  /** Returns whether the connection ended, so that a step on it may or may not have committed. */
+  static boolean isDisconnect(SQLException e) {
+    return state(e).startsWith("08") || state(e).startsWith("57P");
+  }
+
+  static boolean isTimeout(SQLException e) {
+    return e.getCause() instanceof SocketTimeoutException;
+  }
+
+  /** For a step that was sent. One that the server answered with an error was rolled back. */
+  static LockStoreException ofStep(Config config, SQLException e) {
+    if (isTimeout(e)) {
+      return new LockStoreException(
+          "Postgres at %s did not answer within %s ms"
+              .formatted(config.address(), config.timeoutMillis()),
+          e);
+    }
+    if (isDisconnect(e)) {
+      return new LockStoreException(
+          "The connection to Postgres at %s was lost: %s".formatted(config.address(), reason(e)),
+          e);
+    }
+    return refused(config, reason(e) + advice(config, e), e);
+  }
+
+  static LockStoreException refused(Config config, String reason, Throwable cause) {
+    return LockStoreException.refused(
+        "Postgres at %s refused a step on %s: %s"
+            .formatted(config.address(), config.schema(), reason),
+        cause);
+  }
+
+  static LockStoreException ofConnect(Config config, Throwable e) {
+    String advice =
+        switch (e instanceof SQLException sql ? state(sql) : "") {
+          case "28P01", "28000", "08004" -> ". Check the user and the password";
+          case "3D000" -> ". Check the database's name";
+          case "53300" -> ". Lower maxConnections, or raise the server's max_connections";
+          default -> "";
+        };
+    return LockStoreException.refused(
+        "Cannot connect to Postgres at %s: %s%s".formatted(config.address(), reason(e), advice), e);
+  }
+
+  static LockStoreException noConnection(Config config) {
+    return LockStoreException.refused(
+        ("Got no connection to Postgres at %s within %s ms: the server is unreachable or slow,"
+                + " or every connection is busy")
+            .formatted(config.address(), config.timeoutMillis()),
+        null);
+  }
+
+  static LockStoreException closed(Config config) {
+    return LockStoreException.refused("The store at " + config.address() + " is closed", null);
+  }
+
+  private static String advice(Config config, SQLException e) {
+    return switch (state(e)) {
+      case UNREADABLE -> ". It is left as it is: upgrade Soloist, or repair or delete it by hand";
+      case SESSION_MOVED -> ". " + Poolers.USE_LEASES;
+      case "42501" ->
+          ". Grant the role USAGE on schema %s, and all privileges on Soloist's tables and sequence in it"
+              .formatted(config.schema().name());
+      case "25006" -> ". Connect to the primary, with a role that may write";
+      case "55P03" -> ". Another transaction blocks the table; look for it in pg_stat_activity";
+      default -> "";
+    };
+  }
+
+  /** Returns the server's or driver's words, without the context lines that follow them. */
+  static String reason(Throwable e) {
+    ServerErrorMessage server = e instanceof PSQLException p ? p.getServerErrorMessage() : null;
+    String text =
+        requireNonNullElse(server == null ? e.getMessage() : server.getMessage(), e.toString());
+    String line = text.strip().replaceFirst("\\.$", "");
+    return Settings.printable(
+        e.getCause() == null ? line : line + " (" + reason(e.getCause()) + ")");
+  }
+}

@@ -1,0 +1,281 @@
+package dev.soloist.postgres;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.soloist.LockMode;
+import dev.soloist.LockStoreException;
+import java.lang.System.Logger.Level;
+import java.security.SecureRandom;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A dedicated connection that holds advisory locks, and is opened again after it has ended. Steps
+ * take turns on it, and none waits for a lock's holder, so the backend is idle and sees its
+ * client's death at once. The server ends it after a bound of silence; a probe prevents that while
+ * the link works, and finds out when it does not.
+ */
+final class Session implements AutoCloseable {
+  private static final System.Logger LOG = System.getLogger(Session.class.getPackageName());
+  private static final SecureRandom KEYS = new SecureRandom();
+  private static final Duration PROBE_PERIOD = Duration.ofMillis(100);
+
+  /** One life of the session. */
+  static final class Open {
+    final Link link;
+
+    /** The advisory key that shows others that this session lives. */
+    final long key;
+
+    /** How many locks the server's lock table holds. */
+    final long lockTable;
+
+    /** The holders for which the session has locked a name's key, with the mode. */
+    final Map<String, LockMode> held = new ConcurrentHashMap<>();
+
+    boolean labelled;
+
+    private Open(Link link, long key, long lockTable) {
+      this.link = link;
+      this.key = key;
+      this.lockTable = lockTable;
+    }
+  }
+
+  interface Work<T> {
+    T on(Open session) throws SQLException;
+  }
+
+  private final Config config;
+  private final DataSource source;
+  private final Duration bound;
+  private final Consumer<String> lostHolder;
+  private final ScheduledExecutorService thread = Threads.scheduler("session");
+  private final ReentrantLock turn = new ReentrantLock();
+  private volatile @Nullable Open open;
+  private volatile boolean closed;
+
+  // Guarded by turn.
+  private @Nullable Long abandonedKey;
+  private @Nullable Future<?> probes;
+  private long lastUsed;
+
+  Session(Config config, DataSource source, Duration bound, Consumer<String> lostHolder) {
+    this.config = config;
+    this.source = source;
+    this.bound = bound;
+    this.lostHolder = lostHolder;
+  }
+
+  boolean holds(String holderId) {
+    Open current = open;
+    return current != null && current.held.containsKey(holderId);
+  }
+
+  int holders() {
+    Open current = open;
+    return current == null ? 0 : current.held.size();
+  }
+
+  /** Runs work that is safe to repeat on a new session, alone on this one. */
+  <T> T run(Work<T> work) {
+    long start = System.nanoTime();
+    if (!Threads.isVirtual()) {
+      return runHere(work, start);
+    }
+    // An interrupt closes the socket that a virtual thread reads, which would end every lock here.
+    try {
+      return Threads.await(
+          thread.submit(() -> runHere(work, start)), 2 * config.timeout().toNanos());
+    } catch (RejectedExecutionException e) {
+      throw Errors.closed(config);
+    } catch (ExecutionException | TimeoutException e) {
+      throw e.getCause() instanceof LockStoreException failure
+          ? failure
+          : new LockStoreException(
+              "Postgres at " + config.address() + " did not answer in time", e);
+    }
+  }
+
+  private <T> T runHere(Work<T> work, long start) {
+    awaitTurn(start);
+    try {
+      boolean wasOpen = open != null;
+      try {
+        return attempt(work);
+      } catch (SQLException e) {
+        LockStoreException first = Errors.ofStep(config, e);
+        if (!wasOpen || !Errors.isDisconnect(e) || Errors.isTimeout(e)) {
+          throw first;
+        }
+        try {
+          return attempt(work);
+        } catch (SQLException | LockStoreException again) {
+          first.addSuppressed(again);
+          throw first;
+        }
+      }
+    } finally {
+      turn.unlock();
+    }
+  }
+
+  private void awaitTurn(long start) {
+    boolean interrupted = false;
+    try {
+      while (true) {
+        long left = config.timeout().toNanos() - (System.nanoTime() - start);
+        try {
+          if (left > 0 && turn.tryLock(left, NANOSECONDS)) {
+            return;
+          }
+          throw Errors.noConnection(config);
+        } catch (InterruptedException e) {
+          interrupted = true;
+        }
+      }
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private <T> T attempt(Work<T> work) throws SQLException {
+    Open current = open;
+    if (current == null) {
+      current = connect();
+    }
+    lastUsed = System.nanoTime();
+    try {
+      return work.on(current);
+    } catch (SQLException e) {
+      // After a cancel, the session may hold a key that it was never known to have locked.
+      if (current.link.isBroken()
+          || Errors.isDisconnect(e)
+          || Set.of(Errors.CANCELLED, Errors.SESSION_MOVED).contains(Errors.state(e))) {
+        drop(current, e);
+      }
+      throw e;
+    }
+  }
+
+  private Open connect() {
+    if (closed) {
+      throw Errors.closed(config);
+    }
+    Link link = null;
+    try {
+      link = Link.open(source, config.timeoutMillis(), null);
+      Poolers.requireSession(config, source, link);
+      if (abandonedKey != null) {
+        // Its holders have been told, but a server that missed the close still keeps their locks.
+        link.query(Schema.resource("end-session.sql"), config.serverMillis(), abandonedKey);
+        abandonedKey = null;
+      }
+      long key = KEYS.nextLong();
+      String lockTable = link.query(Schema.resource("session.sql"), key, bound.toMillis());
+      link.setOtherIsolation(false);
+      Open opened = new Open(link, key, Long.parseLong(lockTable));
+      open = opened;
+      // If the store was closed meanwhile, either this fails, or the close sees the session.
+      long period = PROBE_PERIOD.toMillis();
+      probes = thread.scheduleWithFixedDelay(this::probe, period, period, MILLISECONDS);
+      return opened;
+    } catch (SQLException | RuntimeException e) {
+      open = null;
+      if (link != null) {
+        link.abort();
+      }
+      throw e instanceof LockStoreException refusal ? refusal : Errors.ofConnect(config, e);
+    }
+  }
+
+  private void probe() {
+    if (!turn.tryLock()) {
+      return;
+    }
+    try {
+      Open current = open;
+      if (current == null) {
+        return;
+      }
+      Duration quiet = current.held.isEmpty() ? bound.dividedBy(3) : PROBE_PERIOD;
+      if (System.nanoTime() - lastUsed >= quiet.toNanos()) {
+        lastUsed = System.nanoTime();
+        probe(current);
+      }
+    } finally {
+      turn.unlock();
+    }
+  }
+
+  private void probe(Open current) {
+    try {
+      // As patient as the server, since giving up on the answer ends the session.
+      current.link.setTimeout(
+          current.held.isEmpty() ? config.timeoutMillis() : (int) bound.toMillis());
+      String seen = current.link.query("select current_setting('soloist.session', true)");
+      if (!Long.toString(current.key).equals(seen)) {
+        throw new SQLException(
+            "the connection has moved to another session. " + Poolers.USE_LEASES);
+      }
+      current.link.setTimeout(config.timeoutMillis());
+    } catch (SQLException e) {
+      drop(current, e);
+    }
+  }
+
+  private void drop(Open current, SQLException cause) {
+    if (!closed && !current.held.isEmpty()) {
+      LOG.log(
+          Level.WARNING,
+          "A session with Postgres at {0} has ended, and {1} lock(s) with it: {2}",
+          config.address(),
+          current.held.size(),
+          Errors.reason(cause));
+    }
+    open = null;
+    abandonedKey = current.key;
+    if (probes != null) {
+      probes.cancel(false);
+    }
+    // First, since the close frees the locks if the server still has them.
+    current.held.keySet().forEach(lostHolder);
+    current.link.abort();
+  }
+
+  /** Ends the session, and its locks with it. */
+  @Override
+  public void close() {
+    closed = true;
+    thread.shutdownNow();
+    boolean idle = turn.tryLock();
+    try {
+      Open current = open;
+      open = null;
+      if (current != null && idle) {
+        current.link.close();
+      } else if (current != null) {
+        current.link.abort();
+      }
+    } finally {
+      if (idle) {
+        turn.unlock();
+      }
+    }
+  }
+}

@@ -1,0 +1,228 @@
+package dev.soloist.postgres;
+
+import dev.soloist.LockMode;
+import dev.soloist.LockStatus;
+import dev.soloist.LockStoreException;
+import dev.soloist.Outcome;
+import dev.soloist.Owner;
+import dev.soloist.spi.AcquireRequest;
+import dev.soloist.spi.AcquireResult;
+import dev.soloist.spi.Claim;
+import dev.soloist.spi.LockStore;
+import dev.soloist.spi.Release;
+import dev.soloist.spi.RenewResult;
+import dev.soloist.spi.Renewal;
+import dev.soloist.spi.Settings;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Calls the functions of {@code schema.sql} on a link, and installs them where they are missing. A
+ * session is the key of an advisory store's session, and null for leases.
+ */
+final class Steps {
+  private static final int PAGE_SIZE = 200;
+  private static final int SWEEP_SIZE = 5_000;
+
+  private final Config config;
+  private final String timeout;
+  private final String acquire;
+  private final String claim;
+  private final String renew;
+  private final String release;
+
+  Steps(Config config) {
+    this.config = config;
+    this.timeout = Long.toString(config.serverMillis());
+    this.acquire = select("acquire", 15);
+    this.claim = select("acquire", 20);
+    this.renew = select("renew", 7);
+    this.release = select("release", 9);
+  }
+
+  private String select(String function, int arguments) {
+    return config
+        .schema()
+        .rename("select soloist.locks_v1_" + function + "(?" + ",?".repeat(arguments - 1) + ")");
+  }
+
+  /** Asks for the lock; {@code lockKey} says whether the session is to lock the name's key too. */
+  AcquireResult acquire(
+      Link link, @Nullable Long session, AcquireRequest request, boolean lockKey, Duration validFor)
+      throws SQLException {
+    Owner owner = request.owner();
+    List<@Nullable Object> arguments = new ArrayList<>(20);
+    Collections.addAll(
+        arguments, timeout, session, config.namespace(), request.name(), request.holderId());
+    Collections.addAll(arguments, request.mode().toString(), request.mode().limit());
+    Collections.addAll(arguments, owner.host(), owner.pid(), owner.node(), owner.traceId());
+    Collections.addAll(arguments, request.timeToLive().toMillis(), request.minHold().toMillis());
+    Collections.addAll(
+        arguments, request.waiting() ? LockStore.WAITER_PATIENCE.toMillis() : null, lockKey);
+    Claim job = request.claim();
+    if (job != null) {
+      Instant firing = job.firing();
+      Collections.addAll(arguments, job.schedule(), firing == null ? null : firing.toEpochMilli());
+      Collections.addAll(
+          arguments, job.delay().toMillis(), job.maxAhead().toMillis(), job.maxAttempts());
+    }
+    String reply = call(link, job == null ? acquire : claim, arguments.toArray());
+    return read(() -> Replies.acquired(reply, validFor));
+  }
+
+  RenewResult renew(
+      Link link, @Nullable Long session, List<Renewal> batch, Function<Renewal, Duration> validity)
+      throws SQLException {
+    String marks =
+        call(
+            link,
+            renew,
+            timeout,
+            session,
+            config.namespace(),
+            batch.stream().map(Renewal::name).toArray(String[]::new),
+            batch.stream().map(Renewal::holderId).toArray(String[]::new),
+            batch.stream().mapToLong(r -> r.timeToLive().toMillis()).toArray(),
+            batch.stream().mapToLong(r -> r.minHold().toMillis()).toArray());
+    Map<String, Duration> validFor = new HashMap<>();
+    Set<String> gone = new HashSet<>();
+    for (int i = 0; i < batch.size(); i++) {
+      Renewal renewal = batch.get(i);
+      if (marks.charAt(i) == '+') {
+        validFor.put(renewal.holderId(), validity.apply(renewal));
+      } else if (marks.charAt(i) == '-') {
+        gone.add(renewal.holderId());
+      }
+    }
+    // One damaged record must not cost the rest of the batch their leases.
+    if (validFor.isEmpty() && gone.isEmpty() && marks.contains("!")) {
+      String name = Settings.quote(batch.get(marks.indexOf('!')).name());
+      throw new SQLException(
+          "a record of " + name + " is damaged, or has an unknown format version",
+          Errors.UNREADABLE);
+    }
+    return new RenewResult(validFor, gone);
+  }
+
+  /** Releases; {@code locked} is the mode in which the session has locked the name's key. */
+  boolean release(Link link, @Nullable Long session, Release request, @Nullable LockMode locked)
+      throws SQLException {
+    Outcome outcome = request.outcome();
+    return Boolean.parseBoolean(
+        call(
+            link,
+            release,
+            timeout,
+            session,
+            config.namespace(),
+            request.name(),
+            request.holderId(),
+            request.keepFor().toMillis(),
+            request.schedule(),
+            outcome == null ? null : outcome.name().toLowerCase(Locale.ROOT),
+            locked == null ? null : locked.toString()));
+  }
+
+  LockStatus inspect(Link link, String name) throws SQLException {
+    String reply = call(link, select("inspect", 3), timeout, config.namespace(), name);
+    return read(() -> Replies.statuses(reply).get(0));
+  }
+
+  LockStore.Page list(Link link, String after) throws SQLException {
+    String reply = call(link, select("list", 4), timeout, config.namespace(), after, PAGE_SIZE);
+    List<LockStatus> page = read(() -> Replies.statuses(reply));
+    return new LockStore.Page(
+        page, page.size() < PAGE_SIZE ? null : page.get(PAGE_SIZE - 1).name());
+  }
+
+  /** Does {@code pause}, {@code resume}, {@code reset} or {@code evict}. */
+  int administer(Link link, String name, String action) throws SQLException {
+    return Integer.parseInt(
+        call(link, select("administer", 4), timeout, config.namespace(), name, action));
+  }
+
+  Swept sweep(Link link) throws SQLException {
+    long retention = LockStore.JOB_RETENTION.toMillis();
+    Fields reply =
+        new Fields(
+            call(link, select("sweep", 4), timeout, config.namespace(), retention, SWEEP_SIZE));
+    return new Swept(reply.integer(), reply.flag());
+  }
+
+  record Swept(int holders, boolean more) {}
+
+  /** Returns the server's time. It needs no table, so that a start does not depend on one. */
+  static Instant time(Link link) throws SQLException {
+    return new Fields(
+            link.query("select (extract(epoch from clock_timestamp()) * 1000000)::bigint"))
+        .time();
+  }
+
+  private String call(Link link, String sql, @Nullable Object... arguments) throws SQLException {
+    try {
+      return link.query(sql, arguments);
+    } catch (SQLException e) {
+      if (Errors.state(e).equals(Errors.WRONG_ISOLATION)) {
+        link.setOtherIsolation(true);
+        return link.query(sql, arguments);
+      }
+      if (!Errors.isMissingObject(e)) {
+        throw e;
+      }
+      if (!config.createSchema()) {
+        throw missing("createSchema is off", e);
+      }
+      return installAndCall(link, sql, arguments);
+    }
+  }
+
+  private String installAndCall(Link link, String sql, @Nullable Object[] arguments)
+      throws SQLException {
+    try {
+      link.script("set local lock_timeout = " + timeout + ";\n" + config.schema().script());
+    } catch (SQLException e) {
+      if (Errors.isDisconnect(e) || Errors.state(e).equals(Errors.UNREADABLE)) {
+        throw e;
+      }
+      // A replica under another role may have been first, and owns the objects.
+      try {
+        return link.query(sql, arguments);
+      } catch (SQLException again) {
+        if (Errors.isMissingObject(again)) {
+          throw missing("they cannot be created (" + Errors.reason(e) + ")", e);
+        }
+        throw again;
+      }
+    }
+    return link.query(sql, arguments);
+  }
+
+  private LockStoreException missing(String why, SQLException cause) {
+    return Errors.refused(
+        config,
+        "the table or its functions do not exist, and "
+            + why
+            + ". Have an operator run dev/soloist/postgres/schema.sql from the soloist-postgres jar; no restart is needed",
+        cause);
+  }
+
+  private static <T> T read(Supplier<T> parser) throws SQLException {
+    try {
+      return parser.get();
+    } catch (IllegalArgumentException e) {
+      throw new SQLException("a record is damaged", Errors.UNREADABLE, e);
+    }
+  }
+}

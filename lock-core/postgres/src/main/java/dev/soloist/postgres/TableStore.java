@@ -1,0 +1,151 @@
+package dev.soloist.postgres;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.soloist.LockStatus;
+import dev.soloist.LockStoreException;
+import dev.soloist.postgres.Connections.Need;
+import dev.soloist.spi.LockStore;
+import dev.soloist.spi.RenewResult;
+import dev.soloist.spi.Renewal;
+import java.lang.System.Logger.Level;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** What both stores do alike, since they keep the same tables: hints and administration. */
+abstract class TableStore implements LockStore {
+  private static final System.Logger LOG = System.getLogger(TableStore.class.getPackageName());
+  private static final long SWEEP_MILLIS = 60_000;
+
+  final Config config;
+  final Steps steps;
+  final Connections connections;
+  private final ScheduledExecutorService keeper;
+  private final Hints hints;
+  private final AtomicBoolean sweeping = new AtomicBoolean();
+
+  TableStore(Config config, Connections connections, ScheduledExecutorService keeper) {
+    this.config = config;
+    this.steps = new Steps(config);
+    this.connections = connections;
+    this.keeper = keeper;
+    this.hints = new Hints(connections, config.namespace());
+  }
+
+  /**
+   * Starts the sweeps, at the first acquire. Without them, a name that is never asked for again
+   * would keep a dead holder's row for ever.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  final void keepSwept() {
+    if (!sweeping.get() && sweeping.compareAndSet(false, true)) {
+      try {
+        keeper.scheduleWithFixedDelay(this::sweepQuietly, SWEEP_MILLIS, SWEEP_MILLIS, MILLISECONDS);
+      } catch (RejectedExecutionException e) {
+        throw Errors.closed(config);
+      }
+    }
+  }
+
+  private void sweepQuietly() {
+    try {
+      sweep();
+    } catch (LockStoreException e) {
+      LOG.log(Level.DEBUG, "A sweep failed; the next one makes up for it", e);
+    }
+  }
+
+  /** Renews under a watchdog: a large batch can block in a write, which no socket timeout ends. */
+  final RenewResult renewOn(
+      Link link, @Nullable Long session, List<Renewal> batch, Function<Renewal, Duration> validity)
+      throws SQLException {
+    Future<?> watchdog;
+    try {
+      watchdog = keeper.schedule(link::abort, 2L * config.timeoutMillis(), MILLISECONDS);
+    } catch (RejectedExecutionException e) {
+      throw Errors.closed(config);
+    }
+    try {
+      return steps.renew(link, session, batch, validity);
+    } finally {
+      watchdog.cancel(false);
+    }
+  }
+
+  @Override
+  public Watch watch(String name, Runnable hint) {
+    return hints.watch(name, hint);
+  }
+
+  @Override
+  public LockStatus inspect(String name) {
+    return connections.run(Need.ANY, link -> steps.inspect(link, name));
+  }
+
+  @Override
+  public Page list(@Nullable String cursor) {
+    return connections.run(Need.ANY, link -> steps.list(link, requireNonNullElse(cursor, "")));
+  }
+
+  @Override
+  public void setPaused(String name, boolean paused) {
+    connections.run(Need.ANY, link -> steps.administer(link, name, paused ? "pause" : "resume"));
+  }
+
+  @Override
+  public int evict(String name) {
+    return administerOnce(name, "evict");
+  }
+
+  @Override
+  public void reset(String name) {
+    administerOnce(name, "reset");
+  }
+
+  /** A repeat after a lost reply could hit a successor, so a dead link is weeded out first. */
+  private int administerOnce(String name, String action) {
+    return connections.run(
+        Need.ANY,
+        link -> {
+          Steps.time(link);
+          try {
+            return steps.administer(link, name, action);
+          } catch (SQLException e) {
+            throw Errors.ofStep(config, e);
+          }
+        });
+  }
+
+  @Override
+  public int sweep() {
+    int holders = 0;
+    Steps.Swept swept;
+    do {
+      swept = connections.run(Need.ANY, steps::sweep);
+      holders += swept.holders();
+    } while (swept.more());
+    return holders;
+  }
+
+  @Override
+  public Optional<Instant> ping() {
+    return Optional.of(connections.run(Need.ANY, Steps::time));
+  }
+
+  @Override
+  public void close() {
+    hints.close();
+    connections.close();
+    keeper.shutdownNow();
+  }
+}
