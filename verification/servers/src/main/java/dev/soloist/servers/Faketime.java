@@ -16,13 +16,23 @@ public final class Faketime {
    * behind if negative, in whole seconds. {@code System.nanoTime} and file times stay true.
    */
   public static Map<String, String> environment(Duration skew) {
+    Path library = library();
+    String inherited = System.getenv().getOrDefault("LD_LIBRARY_PATH", "");
     return Map.of(
-        "LD_PRELOAD", library().toString(),
-        "FAKETIME", String.format(Locale.ROOT, "%+d", skew.toSeconds()),
-        "FAKETIME_DONT_FAKE_MONOTONIC", "1",
+        // LD_PRELOAD splits at spaces, so the folder goes into the search path.
+        "LD_LIBRARY_PATH",
+        library.getParent() + (inherited.isEmpty() ? "" : ":" + inherited),
+        "LD_PRELOAD",
+        String.valueOf(library.getFileName()),
+        "FAKETIME",
+        String.format(Locale.ROOT, "%+d", skew.toSeconds()),
+        "FAKETIME_DONT_FAKE_MONOTONIC",
+        "1",
         // With this workaround on, the JVM's timed waits return at once and its threads spin.
-        "FAKETIME_FORCE_MONOTONIC_FIX", "0",
-        "NO_FAKE_STAT", "1");
+        "FAKETIME_FORCE_MONOTONIC_FIX",
+        "0",
+        "NO_FAKE_STAT",
+        "1");
   }
 
   /** Returns the thread-safe library, from beside any program folder. Missing, it is a failure. */

@@ -50,6 +50,7 @@ public final class Programs {
         break;
       }
     }
+    folders.add(Path.of("/opt/soloist-servers/bin"));
     return folders;
   }
 
