@@ -18,6 +18,7 @@ import dev.soloist.Outcome;
 import dev.soloist.Owner;
 import dev.soloist.RunRecord;
 import dev.soloist.servers.Faketime;
+import dev.soloist.servers.Pause;
 import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.Ledger;
 import dev.soloist.spi.LedgerText;
@@ -85,6 +86,21 @@ abstract class FolderStoreTests {
       assertThat(store.inspect("job").runs())
           .extracting(RunRecord::outcome)
           .containsExactly(Outcome.UNFINISHED);
+      assertThat(take(store, "job", "b")).isGreaterThan(token);
+    }
+  }
+
+  @Test
+  void frozenHolderKeepsItsLockPastItsLease() throws Exception {
+    FolderStore store = open();
+    try (Replica holder = new Replica(url())) {
+      long token = holder.take("job a exclusive 100ms 0");
+      try (Pause frozen = holder.pause()) {
+        Steps.outlast(store, Duration.ofMillis(200));
+        assertThat(store.sweep()).isZero();
+        assertThat(take(store, "job", "b")).isZero();
+      }
+      assertThat(holder.ask("release job a")).isEqualTo("true");
       assertThat(take(store, "job", "b")).isGreaterThan(token);
     }
   }

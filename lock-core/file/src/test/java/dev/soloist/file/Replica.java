@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.soloist.LockMode;
 import dev.soloist.LockStoreException;
+import dev.soloist.servers.Pause;
 import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.Claim;
 import dev.soloist.spi.Settings;
@@ -80,6 +81,10 @@ final class Replica implements AutoCloseable {
 
   long pid() {
     return process.pid();
+  }
+
+  Pause pause() {
+    return Pause.of(process);
   }
 
   void kill() {
