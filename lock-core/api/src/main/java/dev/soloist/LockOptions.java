@@ -69,7 +69,15 @@ public final class LockOptions {
    * exclusive holder may re-enter in any mode; other holders only in their own.
    */
   public LockOptions reentrant() {
-    return new LockOptions(values.edit(copy -> copy.reentrant = true));
+    return withReentrant(true);
+  }
+
+  /**
+   * Sets whether the lease is {@linkplain #reentrant reentrant}. Work that outlives the asking
+   * thread's task should say false, whatever the locker's defaults are.
+   */
+  public LockOptions withReentrant(boolean reentrant) {
+    return new LockOptions(values.edit(copy -> copy.reentrant = reentrant));
   }
 
   /** Sets what a loss does to the result of the work. Default: {@link LossPolicy#THROW}. */

@@ -24,6 +24,15 @@ class OwnershipTest extends TwoReplicas {
   }
 
   @Test
+  void aCallCanDeclineTheLockersReentrancy() {
+    try (Locker locker = builder(store).defaults(REENTRANT).build()) {
+      locker.acquire("a");
+      assertThat(locker.tryAcquire("a", PLAIN.withReentrant(false))).isEmpty();
+      assertThat(locker.tryAcquire("a")).isPresent();
+    }
+  }
+
+  @Test
   void reentrantLeasesShareOneGrantUntilTheLastCloses() {
     Lease outer = here.acquire("a", REENTRANT);
     Lease inner = here.acquire("a", REENTRANT.shared());
