@@ -12,7 +12,6 @@ import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.Schedules;
 import org.springframework.scheduling.support.ScheduledMethodRunnable;
-import org.springframework.scheduling.support.ScheduledTaskObservationContext;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -29,11 +28,10 @@ record ScheduledMethod(Class<?> type, Method method) {
     if (!(inner instanceof ScheduledMethodRunnable) && !SpringInternals.isReactive(inner)) {
       return Optional.empty();
     }
-    ScheduledTaskObservationContext call = SpringInternals.observationContext(inner);
-    Class<?> type = ClassUtils.getUserClass(call.getTargetClass());
+    Method called = SpringInternals.observationContext(inner).getMethod();
+    Class<?> type = ClassUtils.getUserClass(SpringInternals.beanClass(inner));
     // Behind an interface proxy, Spring holds the interface's method, which lacks the annotations.
-    return Optional.of(
-        new ScheduledMethod(type, AopUtils.getMostSpecificMethod(call.getMethod(), type)));
+    return Optional.of(new ScheduledMethod(type, AopUtils.getMostSpecificMethod(called, type)));
   }
 
   @Nullable SingletonJob settings() {

@@ -3,8 +3,10 @@ package dev.soloist.spring.scheduling;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Field;
+import java.util.Arrays;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.core.SpringVersion;
 import org.springframework.scheduling.config.ScheduledTask;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
@@ -54,6 +56,22 @@ final class SpringInternals {
             ((Supplier<?>) required(methodRunnable, "contextSupplier")).get();
   }
 
+  /** Returns the class of the bean whose method this calls, behind any proxy. */
+  static Class<?> beanClass(Runnable methodRunnable) {
+    if (methodRunnable instanceof ScheduledMethodRunnable plain) {
+      return AopProxyUtils.ultimateTargetClass(plain.getTarget());
+    }
+    // A reactive method's bean is kept only by a lambda, and the context names the proxy's class.
+    Class<?> exposed = observationContext(methodRunnable).getTargetClass();
+    Object lambda = required(methodRunnable, "contextSupplier");
+    return Arrays.stream(lambda.getClass().getDeclaredFields())
+        .map(captured -> required(lambda, captured.getName()))
+        .filter(exposed::isInstance)
+        .findFirst()
+        .map(AopProxyUtils::ultimateTargetClass)
+        .orElseThrow(() -> unsupported(methodRunnable + " does not name its bean"));
+  }
+
   static Supplier<?> observationRegistry(Runnable reactive) {
     return (Supplier<?>) required(reactive, "observationRegistrySupplier");
   }
@@ -66,6 +84,15 @@ final class SpringInternals {
     return read(task, "future");
   }
 
+  private static IllegalStateException unsupported(String detail) {
+    return new IllegalStateException(
+        "This Soloist does not support Spring "
+            + SpringVersion.getVersion()
+            + " ("
+            + detail
+            + "); upgrade Soloist");
+  }
+
   private static Object required(Object owner, String name) {
     return requireNonNull(read(owner, name), name);
   }
@@ -73,14 +100,7 @@ final class SpringInternals {
   private static @Nullable Object read(Object owner, String name) {
     Field field = ReflectionUtils.findField(owner.getClass(), name);
     if (field == null) {
-      throw new IllegalStateException(
-          "This Soloist does not support Spring "
-              + SpringVersion.getVersion()
-              + " ("
-              + owner.getClass().getName()
-              + " has no field "
-              + name
-              + "); upgrade Soloist");
+      throw unsupported(owner.getClass().getName() + " has no field " + name);
     }
     ReflectionUtils.makeAccessible(field);
     return ReflectionUtils.getField(field, owner);

@@ -10,18 +10,17 @@ import dev.soloist.LockEvent;
 import dev.soloist.LockStatus;
 import dev.soloist.LockStoreException;
 import dev.soloist.Locker;
+import dev.soloist.MemoryLockStore;
 import dev.soloist.Outcome;
 import dev.soloist.RunRecord;
 import dev.soloist.SkipReason;
 import dev.soloist.spi.LockStore;
-import dev.soloist.spi.StoreUrl;
 import java.time.Clock;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.awaitility.core.ConditionFactory;
@@ -36,9 +35,21 @@ import org.springframework.scheduling.annotation.EnableScheduling;
 final class Cluster implements AutoCloseable {
   final Queue<Throwable> errors = new ConcurrentLinkedQueue<>();
   final Queue<LockEvent> events = new ConcurrentLinkedQueue<>();
-  private final String url = "memory:?namespace=" + UUID.randomUUID();
-  private final Locker observer = Locker.open(url);
+  private final Clock clock;
+  private final LockStore store;
+  private final Locker observer;
   private final Queue<Replica> replicas = new ConcurrentLinkedQueue<>();
+
+  Cluster() {
+    this(Clock.systemUTC());
+  }
+
+  /** The clock drives the store and the leases. Schedulers keep their own. */
+  Cluster(Clock clock) {
+    this.clock = clock;
+    this.store = new MemoryLockStore(clock);
+    this.observer = Locker.builder(store).clock(clock).build();
+  }
 
   static ConditionFactory eventually() {
     return await()
@@ -100,8 +111,7 @@ final class Cluster implements AutoCloseable {
 
   final class Replica {
     final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
-    final Locker locker =
-        Locker.builder(link(LockStore.open(StoreUrl.parse(url)))).listener(events::add).build();
+    final Locker locker = Locker.builder(link(store)).clock(clock).listener(events::add).build();
     private volatile boolean cutOff;
 
     private Replica() {

@@ -1,0 +1,112 @@
+package dev.soloist.spring.scheduling;
+
+import static dev.soloist.spring.scheduling.Cluster.eventually;
+import static java.time.Duration.ofHours;
+import static java.time.Duration.ofMillis;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ScheduledFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.scheduling.TaskScheduler;
+
+class CancellingTest {
+  @AutoClose final Cluster cluster = new Cluster();
+  final Runs runs = new Runs();
+
+  enum Kind {
+    TRIGGER,
+    RATE,
+    DELAY;
+
+    ScheduledFuture<?> schedule(TaskScheduler scheduler, Runnable task) {
+      return switch (this) {
+        case TRIGGER ->
+            scheduler.schedule(
+                task, context -> Instant.now().plusMillis(20).truncatedTo(ChronoUnit.MILLIS));
+        case RATE -> scheduler.scheduleAtFixedRate(task, ofMillis(20));
+        case DELAY -> scheduler.scheduleWithFixedDelay(task, ofMillis(20));
+      };
+    }
+  }
+
+  static Stream<Arguments> everyKindOnEveryScheduler() {
+    return Stream.of(Kind.values())
+        .flatMap(
+            kind -> Stream.of(Threading.values()).map(threading -> Arguments.of(kind, threading)));
+  }
+
+  @ParameterizedTest
+  @MethodSource("everyKindOnEveryScheduler")
+  void cancellingEndsTheScheduleAndFreesItsName(Kind kind, Threading threading) {
+    TaskScheduler scheduler = cluster.decorated(threading).scheduler();
+    ScheduledFuture<?> future = kind.schedule(scheduler, SingletonTask.named("job", runs));
+    runs.awaitAtLeast(3);
+    assertThat(future.isDone()).isFalse();
+
+    assertThat(future.cancel(false)).isTrue();
+
+    assertThat(future.isCancelled()).isTrue();
+    assertThat(future.isDone()).isTrue();
+    assertThatThrownBy(future::get).isInstanceOf(CancellationException.class);
+    // A run that was under way may still end; the successor's runs measure the time for that.
+    Runs successor = new Runs();
+    ScheduledFuture<?> next = kind.schedule(scheduler, SingletonTask.named("job", successor));
+    successor.awaitAtLeast(5);
+    int before = runs.count();
+    successor.awaitAtLeast(successor.count() + 5);
+    assertThat(runs.count()).isLessThanOrEqualTo(before + 1);
+    assertThat(next.isDone()).isFalse();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void cancellingWithAnInterruptStopsTheRunAndReleasesItsLock(Kind kind) {
+    try (Gate gate = new Gate()) {
+      ScheduledFuture<?> future =
+          kind.schedule(
+              cluster.decorated(Threading.POOL).scheduler(), SingletonTask.named("job", gate));
+      gate.awaitEntry();
+
+      future.cancel(true);
+
+      eventually()
+          .until(() -> gate.interrupted && cluster.admin().inspect("job").holders().isEmpty());
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aCancelledOneShotClaimsNothing(Threading threading) {
+    TaskScheduler scheduler = cluster.decorated(threading).scheduler();
+    ScheduledFuture<?> future =
+        scheduler.schedule(SingletonTask.named("job", runs), Instant.now().plus(ofHours(1)));
+
+    assertThat(future.cancel(false)).isTrue();
+
+    assertThat(future.isCancelled()).isTrue();
+    assertThat(cluster.jobNames()).isEmpty();
+  }
+
+  @Test
+  void aOneShotsFutureWaitsForTheRun() throws Exception {
+    Runs slow = new Runs(ofMillis(100));
+
+    cluster
+        .decorated(Threading.POOL)
+        .scheduler()
+        .schedule(SingletonTask.named("job", slow), Instant.now())
+        .get();
+
+    assertThat(slow.count()).isOne();
+  }
+}
