@@ -30,6 +30,9 @@ final class StoreLease implements Lease {
   private final AcquireResult.Granted grant;
   private final LeaseTimes times;
 
+  /** Not this object: users have that, and could hold up the timer by synchronizing on it. */
+  private final Object monitor = new Object();
+
   private List<Runnable> lossCallbacks = List.of();
   private List<LeaseScope> interruptible = List.of();
   private Timeline.@Nullable Alarm alarm;
@@ -73,14 +76,18 @@ final class StoreLease implements Lease {
   }
 
   @Override
-  public synchronized boolean isHeld() {
-    // Reads the clock itself: after a pause, this thread may run before the timer does.
-    return isOpen() && now() < times.lossAt();
+  public boolean isHeld() {
+    synchronized (monitor) {
+      // Reads the clock itself: after a pause, this thread may run before the timer does.
+      return isOpen() && now() < times.lossAt();
+    }
   }
 
   @Override
-  public synchronized boolean isLost() {
-    return lossReason != null || (!ended && !isHeld());
+  public boolean isLost() {
+    synchronized (monitor) {
+      return lossReason != null || (!ended && !isHeld());
+    }
   }
 
   boolean isWorking() {
@@ -95,9 +102,11 @@ final class StoreLease implements Lease {
     return engine.timeline.now();
   }
 
-  synchronized void arm() {
-    if (isOpen()) {
-      setAlarm(Math.min(times.renewAt(), times.lossAt()), this::onAlarm);
+  void arm() {
+    synchronized (monitor) {
+      if (isOpen()) {
+        setAlarm(Math.min(times.renewAt(), times.lossAt()), this::onAlarm);
+      }
     }
   }
 
@@ -107,7 +116,7 @@ final class StoreLease implements Lease {
   }
 
   private void onAlarm() {
-    synchronized (this) {
+    synchronized (monitor) {
       if (isHeld()) {
         if (now() >= times.renewAt()) {
           times.renewing();
@@ -121,8 +130,10 @@ final class StoreLease implements Lease {
   }
 
   /** Returns what to ask the store for, or null if the lease needs no more renewal. */
-  synchronized @Nullable Renewal renewal(long now) {
-    return isHeld() ? renewal(times.limits(), now, 0) : null;
+  @Nullable Renewal renewal(long now) {
+    synchronized (monitor) {
+      return isHeld() ? renewal(times.limits(), now, 0) : null;
+    }
   }
 
   private Renewal renewal(LeaseTimes.Limits limits, long now, long atLeast) {
@@ -134,15 +145,17 @@ final class StoreLease implements Lease {
   }
 
   /** A confirmation that comes after the time of loss is void: {@link #isHeld} has said so. */
-  synchronized void confirmed(long sentAt, Duration validFor) {
-    if (isHeld()) {
-      times.confirm(sentAt, validFor);
-      arm();
+  void confirmed(long sentAt, Duration validFor) {
+    synchronized (monitor) {
+      if (isHeld()) {
+        times.confirm(sentAt, validFor);
+        arm();
+      }
     }
   }
 
   void renewalFailed(LockStoreException failure) {
-    synchronized (this) {
+    synchronized (monitor) {
       if (!isHeld()) {
         return;
       }
@@ -168,7 +181,7 @@ final class StoreLease implements Lease {
   private void renewNow(Function<Long, LeaseTimes.Limits> newLimits, long atLeast) {
     long sentAt = now();
     Renewal renewal;
-    synchronized (this) {
+    synchronized (monitor) {
       requireHeld();
       renewal = renewal(newLimits.apply(sentAt), sentAt, atLeast);
     }
@@ -176,7 +189,7 @@ final class StoreLease implements Lease {
     if (validFor.isEmpty()) {
       gone();
     }
-    synchronized (this) {
+    synchronized (monitor) {
       requireHeld();
       times.limit(newLimits.apply(sentAt), sentAt);
       times.confirm(sentAt, validFor.orElseThrow());
@@ -184,20 +197,24 @@ final class StoreLease implements Lease {
     }
   }
 
-  synchronized void requireHeld() {
-    if (!isHeld()) {
-      throw isLost() ? lost() : new LockLostException(name(), "it was released");
+  void requireHeld() {
+    synchronized (monitor) {
+      if (!isHeld()) {
+        throw isLost() ? lost() : new LockLostException(name(), "it was released");
+      }
     }
   }
 
-  synchronized LockLostException lost() {
-    return new LockLostException(name(), requireNonNullElse(lossReason, times.whyOver()));
+  LockLostException lost() {
+    synchronized (monitor) {
+      return new LockLostException(name(), requireNonNullElse(lossReason, times.whyOver()));
+    }
   }
 
   @Override
   public void onLost(Runnable callback) {
     requireNonNull(callback, "callback");
-    synchronized (this) {
+    synchronized (monitor) {
       if (!isLost()) {
         lossCallbacks = with(lossCallbacks, callback);
         return;
@@ -216,7 +233,7 @@ final class StoreLease implements Lease {
     working = true;
     LeaseScope scope = LeaseScope.open(this, view);
     if (terms.interruptOnLoss()) {
-      synchronized (this) {
+      synchronized (monitor) {
         if (isLost()) {
           scope.interrupt();
         } else {
@@ -254,7 +271,7 @@ final class StoreLease implements Lease {
   private void lose(Level level, Supplier<@Nullable String> reason, boolean releaseAtOnce) {
     long releaseAt;
     Runnable signal;
-    synchronized (this) {
+    synchronized (monitor) {
       String why = isOpen() ? reason.get() : null;
       if (why == null) {
         return;
@@ -264,7 +281,7 @@ final class StoreLease implements Lease {
     }
     signal.run();
     Runnable release = () -> engine.releaser.inBackground(this::close);
-    synchronized (this) {
+    synchronized (monitor) {
       if (!ended && releaseAt > now()) {
         setAlarm(releaseAt, release);
         return;
@@ -307,7 +324,7 @@ final class StoreLease implements Lease {
   void end(@Nullable Outcome outcome) {
     Releaser.Task task;
     Runnable signal = null;
-    synchronized (this) {
+    synchronized (monitor) {
       if (ended) {
         return;
       }
@@ -345,7 +362,7 @@ final class StoreLease implements Lease {
     Runnable signal;
     try {
       boolean wasHeld = engine.releaser.release(task);
-      synchronized (this) {
+      synchronized (monitor) {
         // A release that arrives after the lease ran out says nothing about the work before it.
         if (wasHeld || lossReason != null || now() >= times.lossAt()) {
           return;

@@ -115,6 +115,15 @@ class StalledSignalTest {
   }
 
   @Test
+  void workThatSynchronizesOnItsLease() throws InterruptedException {
+    Lease lease = locker.acquire("a");
+    synchronized (lease) {
+      loseSoon(lease);
+      assertAnotherLossIsHeard();
+    }
+  }
+
+  @Test
   void callbacksThatStall() throws InterruptedException {
     for (int i = 0; i < 20; i++) {
       Lease lease = locker.acquire("lock-" + i);
