@@ -101,7 +101,7 @@ final class Acquisition {
     try {
       while (engine.admitsThisThread()) {
         failIfInterrupted();
-        AcquireResult result = ask();
+        AcquireResult result = place == null ? ask() : place.ask(request.mode(), this::ask);
         if (result instanceof AcquireResult.Granted granted) {
           return accept(granted);
         }

@@ -5,11 +5,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.soloist.spi.LockStore;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class WaitingTest extends TwoReplicas {
   private static final LockOptions PATIENT = PLAIN.withWait(seconds(60));
@@ -103,5 +110,73 @@ class WaitingTest extends TwoReplicas {
     first.close();
     assertThat(flag.get()).isTrue();
     assertThat(isFree("a")).isTrue();
+  }
+
+  private List<Future<Lease>> crowd(int size, LockOptions options) {
+    List<Future<Lease>> crowd = new ArrayList<>();
+    for (int i = 0; i < size; i++) {
+      FutureTask<Lease> task = new FutureTask<>(() -> here.acquire("a", options));
+      Thread thread = new Thread(task);
+      thread.start();
+      await().pollInterval(Duration.ofMillis(1)).until(() -> isPaused(thread));
+      crowd.add(task);
+    }
+    return crowd;
+  }
+
+  private static boolean isPaused(Thread thread) {
+    return Stream.of(thread.getStackTrace()).anyMatch(at -> at.getMethodName().equals("pause"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 3})
+  void aReleaseDoesNotSendEveryWaiterToTheStore(int permits) throws Exception {
+    LockOptions options = permits == 0 ? PATIENT : PATIENT.withPermits(permits);
+    Lease first = there.acquire("a");
+    List<Future<Lease>> crowd = crowd(60, options);
+    int before = link.calls("acquire");
+    first.close();
+    while (!crowd.isEmpty()) {
+      int holders = Math.min(Math.max(permits, 1), crowd.size());
+      await()
+          .pollInterval(Duration.ofMillis(5))
+          .until(() -> crowd.stream().filter(Future::isDone).count() == holders);
+      int holder =
+          IntStream.range(0, crowd.size())
+              .filter(i -> crowd.get(i).isDone())
+              .findFirst()
+              .orElseThrow();
+      crowd.remove(holder).get().close();
+    }
+    assertThat(link.calls("acquire") - before).isLessThan(6 * 60);
+  }
+
+  @Test
+  void oneReleaseLetsAllWaitingReadersIn() throws Exception {
+    Lease first = there.acquire("a");
+    List<Future<Lease>> readers = crowd(5, PATIENT.shared());
+    first.close();
+    for (Future<Lease> reader : readers) {
+      assertThat(reader.get().isHeld()).isTrue();
+    }
+  }
+
+  @Test
+  void aWaiterThatFailsPassesItsHintOn() throws Exception {
+    Lease first = there.acquire("a");
+    Thread doomed = new Thread(new FutureTask<>(() -> here.acquire("a", PATIENT)));
+    doomed.start();
+    await().until(() -> isPaused(doomed));
+    Future<Lease> next = crowd(1, PATIENT).get(0);
+    link.on(
+        "acquire",
+        call -> {
+          if (Thread.currentThread().equals(doomed)) {
+            throw LockStoreException.refused("connection refused", null);
+          }
+          return call.get();
+        });
+    first.close();
+    assertThat(next.get().isHeld()).isTrue();
   }
 }
