@@ -32,6 +32,7 @@
     <module>adapters/shedlock</module>
     <module>adapters/jobrunr</module>
     <module>cli</module>
+    <module>examples/demo</module>
   </modules>
 
   <properties>

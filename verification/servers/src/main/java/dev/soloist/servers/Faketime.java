@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Skews the wall clock of a child process with libfaketime. */
@@ -13,7 +14,7 @@ public final class Faketime {
 
   /**
    * Returns what to add to a child's environment so that its wall clock is ahead by this much, or
-   * behind if negative, in whole seconds. {@code System.nanoTime} and file times stay true.
+   * behind if negative, to the millisecond. {@code System.nanoTime} and file times stay true.
    */
   public static Map<String, String> environment(Duration skew) {
     Path library = library();
@@ -25,7 +26,7 @@ public final class Faketime {
         "LD_PRELOAD",
         String.valueOf(library.getFileName()),
         "FAKETIME",
-        String.format(Locale.ROOT, "%+d", skew.toSeconds()),
+        String.format(Locale.ROOT, "%+.3f", skew.toMillis() / 1000.0),
         "FAKETIME_DONT_FAKE_MONOTONIC",
         "1",
         // With this workaround on, the JVM's timed waits return at once and its threads spin.
@@ -37,17 +38,22 @@ public final class Faketime {
 
   /** Returns the thread-safe library, from beside any program folder. Missing, it is a failure. */
   public static Path library() {
-    return Programs.folders().stream()
-        .map(bin -> bin.toAbsolutePath().resolveSibling("lib"))
-        .flatMap(lib -> Stream.concat(Stream.of(lib), architectureFolders(lib)))
-        .map(lib -> lib.resolve("faketime/libfaketimeMT.so.1"))
-        .filter(Files::isRegularFile)
-        .findFirst()
+    return find()
         .orElseThrow(
             () ->
                 new IllegalStateException(
                     "libfaketime is not installed. Run scripts/test, which installs it, or name"
                         + " the bin folder of its installation in SOLOIST_SERVER_PATH"));
+  }
+
+  /** Returns the library if it is installed. */
+  public static Optional<Path> find() {
+    return Programs.folders().stream()
+        .map(bin -> bin.toAbsolutePath().resolveSibling("lib"))
+        .flatMap(lib -> Stream.concat(Stream.of(lib), architectureFolders(lib)))
+        .map(lib -> lib.resolve("faketime/libfaketimeMT.so.1"))
+        .filter(Files::isRegularFile)
+        .findFirst();
   }
 
   private static Stream<Path> architectureFolders(Path lib) {

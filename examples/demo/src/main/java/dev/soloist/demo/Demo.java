@@ -1,0 +1,122 @@
+package dev.soloist.demo;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.soloist.spi.Settings;
+import dev.soloist.spi.StoreUrl;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Help.Ansi;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** The command line of {@code scripts/demo}. */
+@Command(
+    name = "scripts/demo",
+    sortOptions = false,
+    description =
+        "Starts three replica JVMs, with clocks 0, 150 and 300 ms ahead, that each schedule a 5 ms job every second: first unguarded, then guarded by Soloist. Kills the replica that wins most, and counts the runs from what the job wrote. Takes about 30 seconds.",
+    exitCodeListHeading = "%nExit codes:%n",
+    exitCodeList = {
+      "0:No guarded tick ran twice, and no runs overlapped",
+      "1:A duplicate, an overlap, or a stage without runs",
+      "2:A wrong option, or the store or a replica failed"
+    },
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  scripts/demo",
+      "  scripts/demo --store redis://localhost:6379",
+      "  scripts/demo --store postgres://app@localhost/app",
+      "  scripts/demo --store etcd://localhost:2379"
+    })
+public final class Demo implements Callable<Integer> {
+  private static final int VIOLATED = 1;
+  private static final int COULD_NOT_RUN = 2;
+
+  @Option(
+      names = "--store",
+      paramLabel = "URL",
+      description =
+          "The store; also read from SOLOIST_DEMO_STORE. Default: kernel file locks in a temporary folder.")
+  private @Nullable String store = System.getenv("SOLOIST_DEMO_STORE");
+
+  @Option(
+      names = "--scheduler",
+      paramLabel = "NAME",
+      description = "One of: ${COMPLETION-CANDIDATES}. Default: ${DEFAULT-VALUE}.")
+  private SchedulerKind scheduler = SchedulerKind.SPRING;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Shows this help.")
+  boolean help;
+
+  @Spec private @Nullable CommandSpec spec;
+
+  private Demo() {}
+
+  /** Runs the demo, and exits with its verdict. */
+  public static void main(String[] args) {
+    Logger.getLogger("").setLevel(Level.SEVERE);
+    System.exit(commandLine().execute(args));
+  }
+
+  static CommandLine commandLine() {
+    return new CommandLine(new Demo())
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .setParameterExceptionHandler(
+            (e, args) -> fail(e.getCommandLine(), withoutUrls(e) + ". Try --help."))
+        .setExecutionExceptionHandler(
+            (e, command, parsed) -> fail(command, Objects.toString(e.getMessage(), e.toString())));
+  }
+
+  /** The parser quotes what it did not understand, which may be a URL with a password. */
+  private static String withoutUrls(ParameterException mistake) {
+    return Settings.printable(
+        String.valueOf(mistake.getMessage()).replaceAll("(?s)'[^' ]*:/.*'", "a URL"));
+  }
+
+  private static int fail(CommandLine command, String message) {
+    command.getErr().println("demo: " + message);
+    return COULD_NOT_RUN;
+  }
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    if (store != null && StoreUrl.parse(store).scheme().equals("memory")) {
+      throw new IllegalArgumentException(
+          "memory: lives in one JVM, so replicas cannot share it. Leave --store out to use file locks.");
+    }
+    PrintWriter out = requireNonNull(spec).commandLine().getOut();
+    Timeline timeline =
+        Ansi.AUTO.enabled()
+            ? new LiveTimeline(out, scheduler.oncePerTick())
+            : new PlainTimeline(out);
+    try (Cluster cluster = new Cluster(store)) {
+      out.println("Starting three " + scheduler + " replicas on " + cluster.describeStore());
+      if (!Skew.isPossible(scheduler)) {
+        out.println("libfaketime is not installed, so the clocks are not skewed.");
+      }
+      if (!scheduler.oncePerTick()) {
+        out.println(
+            "Each replica enqueues a 200 ms job for the same invoice every second. None may overlap.");
+      }
+      cluster.start(scheduler);
+      Verdict verdict = new Show(cluster, timeline).run(scheduler.oncePerTick());
+      out.println();
+      verdict.summary().forEach(out::println);
+      cluster.warnings().forEach(out::println);
+      return verdict.faults().isEmpty() ? 0 : VIOLATED;
+    }
+  }
+}

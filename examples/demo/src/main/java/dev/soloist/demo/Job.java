@@ -1,0 +1,25 @@
+package dev.soloist.demo;
+
+import dev.soloist.Lease;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.Optional;
+
+/** A moment of work, which writes down its own start and end. */
+record Job(String name, String replica, Duration length, Clock clock, Journal journal)
+    implements Runnable {
+
+  @Override
+  public void run() {
+    // An unguarded job is not told its firing, and can only look at its clock.
+    Optional<Lease> lease = Lease.current();
+    long tick = lease.flatMap(Lease::firing).orElseGet(clock::instant).getEpochSecond();
+    journal.started(replica, tick, lease.map(Lease::token).orElse(0L));
+    try {
+      Thread.sleep(length.toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    journal.ended(replica, tick);
+  }
+}

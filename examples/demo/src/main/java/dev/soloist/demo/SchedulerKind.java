@@ -1,0 +1,34 @@
+package dev.soloist.demo;
+
+import java.time.Duration;
+import java.util.Locale;
+
+/** The schedulers that {@code --scheduler} can name. */
+enum SchedulerKind {
+  SPRING,
+  QUARTZ;
+
+  Scheduler create() {
+    return switch (this) {
+      case SPRING -> new SpringScheduler();
+      case QUARTZ -> new QuartzScheduler();
+    };
+  }
+
+  /** JobRunr's adapter is a mutex between different jobs, all of which must run. */
+  boolean oncePerTick() {
+    return true;
+  }
+
+  /**
+   * Long enough for jobs to collide where that is the point, and otherwise too short for a lock.
+   */
+  Duration jobLength() {
+    return Duration.ofMillis(oncePerTick() ? 5 : 200);
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}
