@@ -18,7 +18,7 @@ final class Errors {
   private static final String PASSWORD =
       "Put the password in the URL, as in redis://:password@host.";
   private static final String PRIVILEGES =
-      "Give the user the keys and channels soloist:* and the commands eval, evalsha, get, set, del, time, publish, subscribe, unsubscribe and scan.";
+      "Give the user the keys and channels soloist:* and the commands eval, evalsha, get, set, del, time, publish, subscribe, unsubscribe and scan; for a database number also select, and for a Cluster cluster|slots and asking.";
 
   /** Error replies after which nothing has changed, by a part of their text, with the next step. */
   private static final List<Map.Entry<String, String>> REFUSALS =

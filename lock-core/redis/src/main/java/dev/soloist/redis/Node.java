@@ -56,7 +56,10 @@ final class Node implements AutoCloseable {
           return work.apply(link);
         } catch (JedisConnectionException e) {
           connections.forgetIdle();
-          if (Errors.isTimeout(e) || link.isAborted()) {
+          if (link.isAborted()) {
+            throw new JedisConnectionException("the call took too long");
+          }
+          if (Errors.isTimeout(e)) {
             throw e;
           }
           first = e;

@@ -14,9 +14,14 @@ import dev.soloist.spi.LockStore;
 import java.time.Instant;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import redis.clients.jedis.Connection;
 
 @Tag("every-jedis")
+@Execution(ExecutionMode.CONCURRENT)
 class ConnectingTest {
   @Test
   void theBuildRunsOnTheJedisThatItMeansTo() {
@@ -38,10 +43,11 @@ class ConnectingTest {
 
   @Test
   void theDocumentedPrivilegesAreEnough() {
-    String rules =
-        "~soloist:* &soloist:* +eval +evalsha +get +set +del +time +publish +subscribe +unsubscribe +scan";
     try (RedisServer server =
-            RedisServer.builder().password("root").user("app", "pw", rules.split(" ")).launch();
+            RedisServer.builder()
+                .password("root")
+                .user("app", "pw", Support.PRIVILEGES.split(" "))
+                .launch();
         LockStore store = Support.store(patient(server.url()));
         Locker locker = Locker.builder(store).build()) {
       assertThat(locker.jobs().run("job", Firing.at(Instant.now()), lease -> {}).ran()).isTrue();
@@ -69,6 +75,7 @@ class ConnectingTest {
   }
 
   @Test
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "needs a second loopback address")
   void tlsChecksTheHostName() {
     try (Certificates certificates = Certificates.create();
         RedisServer server =

@@ -220,7 +220,7 @@ class FaultTest {
 
       assertThatThrownBy(() -> store.renew(Collections.nCopies(1000, large)))
           .isInstanceOf(LockStoreException.class)
-          .hasMessageContaining("No reply");
+          .hasMessageContaining("took too long");
     }
   }
 

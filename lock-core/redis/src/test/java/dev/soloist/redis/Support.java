@@ -27,6 +27,10 @@ final class Support {
   /** Outlasts any test. */
   static final Duration LONG = Duration.ofMinutes(10);
 
+  /** What the manual tells operators to allow. */
+  static final String PRIVILEGES =
+      "~soloist:* &soloist:* +eval +evalsha +get +set +del +time +publish +subscribe +unsubscribe +scan";
+
   private Support() {}
 
   static ConditionFactory eventually() {
