@@ -31,6 +31,8 @@
     <module>adapters/quartz</module>
     <module>adapters/shedlock</module>
     <module>adapters/jobrunr</module>
+    <module>adapters/spring-aop</module>
+    <module>adapters/micrometer</module>
     <module>cli</module>
     <module>examples/demo</module>
   </modules>

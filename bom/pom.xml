@@ -71,6 +71,16 @@
         <artifactId>soloist-jobrunr</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
+        <artifactId>soloist-spring-aop</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
+        <artifactId>soloist-micrometer</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 </project>
