@@ -76,12 +76,15 @@ final class Acquisition {
   /**
    * Answers the request.
    *
-   * @param likelyFree whether to write without looking, which saves a round trip if it is right
+   * @param known the keys, if the caller has read them; if not, the name is taken to be unused,
+   *     which saves a round trip if that is right
    */
-  AcquireResult run(boolean likelyFree) {
+  AcquireResult run(@Nullable Snapshot known) {
     // A firing is always looked at first, since most replicas skip it, and a skip must not write.
-    guessed = likelyFree && claim == null && request.timeToLive().equals(request.lease());
-    if (!guessed) {
+    guessed = known == null && claim == null && request.timeToLive().equals(request.lease());
+    if (known != null) {
+      seen = known;
+    } else if (!guessed) {
       look();
     }
     try {

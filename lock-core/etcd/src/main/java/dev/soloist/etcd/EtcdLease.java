@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.soloist.LockStoreException;
+import io.etcd.jetcd.support.Errors;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -26,14 +27,15 @@ record EtcdLease(long id, long until) {
     return Math.max(1, length.plusNanos(999_999_999).toSeconds());
   }
 
-  /** Returns the lease with its new end, or null if it has expired or was revoked. */
+  /** Returns the lease with its new end, or null if a new one has to be granted. */
   @Nullable EtcdLease keepAlive(Call call) {
     long sent = System.nanoTime();
     try {
       long seconds = call.ask(client -> client.getLeaseClient().keepAliveOnce(id)).getTTL();
       return seconds > 0 ? new EtcdLease(id, sent + SECONDS.toNanos(seconds)) : null;
     } catch (LockStoreException e) {
-      if (Failure.isLeaseGone(e)) {
+      // jetcd logs in again for a grant, but not for a keep-alive.
+      if (Failure.isLeaseGone(e) || new Failure(e).says(Errors.INVALID_AUTH_TOKEN_ERROR_MESSAGE)) {
         return null;
       }
       throw e;

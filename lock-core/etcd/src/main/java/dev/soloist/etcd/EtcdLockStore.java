@@ -16,8 +16,8 @@ import io.etcd.jetcd.Client;
 import io.etcd.jetcd.options.GetOption;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -47,9 +47,8 @@ public final class EtcdLockStore implements LockStore {
   private final Set<NameWatch> watches = ConcurrentHashMap.newKeySet();
 
   /** The names that were busy lately. Forgetting one costs a wasted write, never safety. */
-  private final Set<String> crowded =
-      Collections.newSetFromMap(
-          CacheBuilder.newBuilder().maximumSize(1_000).<String, Boolean>build().asMap());
+  private final Map<String, SharedRead> crowded =
+      CacheBuilder.newBuilder().maximumSize(1_000).<String, SharedRead>build().asMap();
 
   EtcdLockStore(Connection connection, Keys keys) {
     this.connection = connection;
@@ -90,13 +89,14 @@ public final class EtcdLockStore implements LockStore {
   @Override
   public AcquireResult acquire(AcquireRequest request) {
     String name = request.name();
-    Acquisition acquisition =
-        new Acquisition(connection.call(), request, keys.of(name), leases, timers, holds);
-    boolean wasCrowded = crowded.contains(name);
-    AcquireResult result = acquisition.run(!wasCrowded);
+    Keys.OfName of = keys.of(name);
+    Call call = connection.call();
+    Acquisition acquisition = new Acquisition(call, request, of, leases, timers, holds);
+    SharedRead crowd = crowded.get(name);
+    AcquireResult result = acquisition.run(crowd == null ? null : crowd.read(call));
     if (acquisition.foundCrowd()) {
-      crowded.add(name);
-    } else if (wasCrowded) {
+      crowded.computeIfAbsent(name, key -> new SharedRead(of));
+    } else if (crowd != null) {
       crowded.remove(name);
     }
     return result;

@@ -2,6 +2,7 @@ package dev.soloist.etcd;
 
 import static dev.soloist.etcd.Steps.eventually;
 import static dev.soloist.etcd.Steps.patient;
+import static dev.soloist.etcd.Steps.request;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.soloist.Firing;
@@ -10,6 +11,8 @@ import dev.soloist.LockOptions;
 import dev.soloist.Locker;
 import dev.soloist.servers.EtcdServer;
 import dev.soloist.servers.TcpProxy;
+import dev.soloist.spi.AcquireResult;
+import dev.soloist.spi.LockStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -60,6 +63,21 @@ class GrowthTest {
   }
 
   @Test
+  void waitersOfOneStoreShareTheirReads() throws Exception {
+    try (TcpProxy link = TcpProxy.to(SERVER);
+        LockStore store = Steps.store(patient(link.url(), "crowd"))) {
+      store.acquire(request("lock", false));
+      store.acquire(request("lock", false));
+      link.slow(Duration.ofMillis(100));
+      long reads = calls("Range");
+
+      assertThat(inParallel(32, unused -> store.acquire(request("lock", false))))
+          .hasOnlyElementsOfType(AcquireResult.Busy.class);
+      assertThat(calls("Range") - reads).isBetween(1L, 16L);
+    }
+  }
+
+  @Test
   void namesUsedOnceLeaveNoKeyAndNoLeaseOfTheirOwn() throws Exception {
     try (Locker locker = Locker.open(patient(SERVER.url(), "once"))) {
       long leases = calls("LeaseGrant");
@@ -74,8 +92,9 @@ class GrowthTest {
 
   @Test
   void tenThousandLocksStayAliveOnFewThreadsAndConnections() throws Exception {
-    // gRPC's threads are shared by all clients, so those of earlier tests have to end first.
-    eventually().until(() -> threads().stream().noneMatch(GrowthTest::servesAStore));
+    // gRPC shares its network threads, so they count only once earlier clients have let them go.
+    eventually()
+        .untilAsserted(() -> assertThat(threads()).filteredOn(GrowthTest::servesAStore).isEmpty());
     Set<Thread> before = threads();
     Duration length = Duration.ofSeconds(8);
     try (TcpProxy link = TcpProxy.to(SERVER);
@@ -109,7 +128,8 @@ class GrowthTest {
   }
 
   private static boolean servesAStore(Thread thread) {
-    return Stream.of("soloist-etcd", "grpc-", "jetcd-").anyMatch(thread.getName()::startsWith);
+    return Stream.of("soloist-etcd", "grpc-nio-worker", "jetcd-")
+        .anyMatch(thread.getName()::startsWith);
   }
 
   private static Set<Thread> threads() {
