@@ -164,6 +164,8 @@ final class Connection implements AutoCloseable {
 
     Link(Client client) {
       this.client = client;
+      // Makes the channel now. jetcd would otherwise make one for a request that races with close.
+      client.getKVClient();
     }
   }
 }

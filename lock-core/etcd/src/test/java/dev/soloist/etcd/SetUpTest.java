@@ -25,6 +25,7 @@ import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.LockStore;
 import dev.soloist.spi.RenewResult;
 import dev.soloist.spi.Renewal;
+import dev.soloist.spi.StoreUrl;
 import io.etcd.jetcd.Client;
 import io.etcd.jetcd.support.Errors;
 import io.grpc.CallCredentials;
@@ -41,6 +42,7 @@ import io.netty.handler.ssl.SslContext;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
@@ -96,6 +98,13 @@ class SetUpTest {
         catchThrowableOfType(
             IllegalArgumentException.class, () -> Locker.open(url.replace("HOST", OPEN.address()))),
         cause);
+  }
+
+  @Test
+  void endpointsGetTheDefaultPortAndKeepTheirBrackets() {
+    String target =
+        ClientSettings.from(StoreUrl.parse(" ETCD://localhost, [::1]:12379/ ")).target();
+    assertThat(URI.create(target).getPath()).isEqualTo("/localhost:2379,[::1]:12379");
   }
 
   @Test
