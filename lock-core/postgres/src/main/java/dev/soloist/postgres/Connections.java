@@ -99,6 +99,12 @@ final class Connections implements AutoCloseable {
     Link link = take(need, start);
     try {
       return work.on(link);
+    } catch (SQLException e) {
+      if (Errors.isDisconnect(e)) {
+        // The driver leaves a connection open that failed while it waited for notifications.
+        link.abort();
+      }
+      throw e;
     } finally {
       give(link);
     }

@@ -110,8 +110,10 @@ final class Link implements AutoCloseable {
     }
     try (PreparedStatement statement =
         driver.prepareStatement(otherIsolation ? inTransaction(sql) : sql)) {
-      // Behind a transaction pooler, a statement's name may be unknown or another client's.
-      statement.unwrap(PGStatement.class).setPrepareThreshold(direct ? 1 : 0);
+      // Behind a transaction pooler, a statement's name may be unknown or another client's. And
+      // the driver splits a named transaction into three round trips, between which a pause of
+      // this process would block the name.
+      statement.unwrap(PGStatement.class).setPrepareThreshold(direct && !otherIsolation ? 1 : 0);
       for (int i = 0; i < arguments.length; i++) {
         bind(statement, i + 1, arguments[i]);
       }

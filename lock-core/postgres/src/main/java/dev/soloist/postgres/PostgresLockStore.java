@@ -193,6 +193,11 @@ public final class PostgresLockStore extends TableStore {
 
     /** Makes the store, without connecting. */
     public PostgresLockStore build() {
+      if (dataSource instanceof HikariDataSource pool && pool.getMaximumPoolSize() == 1) {
+        throw new IllegalArgumentException(
+            "The store keeps one connection, which is all that this pool has."
+                + " Raise its maximumPoolSize, or open the store from a URL");
+      }
       // Not the data source's own description, which may hold a password.
       Config config =
           new Config("the application's DataSource", namespace, schema, createSchema, timeout);

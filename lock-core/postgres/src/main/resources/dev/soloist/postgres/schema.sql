@@ -11,9 +11,14 @@ declare
 begin
   -- Installers take turns. The two-number keys are apart from those of any lock.
   perform pg_advisory_xact_lock(x'736f6c6f'::integer, 1);
-  if not exists (select from pg_namespace where nspname = 'soloist') then
-    create schema soloist;
-  end if;
+  begin
+    if not exists (select from pg_namespace where nspname = 'soloist') then
+      create schema soloist;
+    end if;
+  exception when unique_violation or duplicate_schema then
+    -- The fence was first. Opening a catalog brings this session's view of them up to date.
+    perform from pg_namespace limit 1;
+  end;
   v_format := obj_description(to_regclass('soloist.locks'), 'pg_class');
   if to_regclass('soloist.locks') is not null and v_format is distinct from 'Soloist format 1' then
     raise exception using errcode = 'SL001', message = format(
@@ -163,27 +168,26 @@ end $$;
 --
 -- A crash can take the sequence back, but never behind a token whose commit was flushed. A backend
 -- skips the flush only within 1,000 of its last flushed token, and every new backend first uses up
--- 1,000 tokens. So no token comes twice. A new backend also moves the sequence up to the clock,
--- which covers what a restore or a failover has lost.
+-- 1,000 tokens. So no token comes twice. The sequence is also kept within a second of the clock's
+-- microseconds, which covers what a restore or a failover has lost.
 create or replace function soloist.locks_v1_token(p_flush boolean) returns bigint
 language plpgsql as $$
 declare
   v_setting text := 'soloist.flushed_' || 'soloist.locks_tokens'::regclass::oid::text;
   v_flushed bigint := nullif(current_setting(v_setting, true), '');
-  v_token   bigint;
-  v_clock   bigint;
+  v_token   bigint := nextval('soloist.locks_tokens');
+  v_clock   bigint := soloist.locks_v1_micros(clock_timestamp());
   v_set     text;
 begin
-  if v_flushed is null then
+  if v_flushed is null or v_clock > v_token + 1000000 then
     perform pg_advisory_xact_lock(x'736f6c6f'::integer, 2);
-    v_clock := soloist.locks_v1_micros(clock_timestamp());
-    select max(nextval('soloist.locks_tokens')) into v_token from generate_series(1, 1000);
-    -- Others draw tokens meanwhile. The margin keeps this from ever being a step back.
+    select max(nextval('soloist.locks_tokens')) into v_token
+      from generate_series(0, case when v_flushed is null then 1000 else 0 end);
+    -- No step back: whoever draws meanwhile finds the same gap, and waits for the lock above.
     if v_clock > v_token + 1000000 then
-      perform setval('soloist.locks_tokens', v_clock);
+      v_token := setval('soloist.locks_tokens', v_clock);
     end if;
   end if;
-  v_token := nextval('soloist.locks_tokens');
   if not p_flush and v_token <= v_flushed + 1000 then
     v_set := set_config('synchronous_commit', 'off', true);
   else
