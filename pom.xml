@@ -35,6 +35,7 @@
     <module>adapters/micrometer</module>
     <module>cli</module>
     <module>examples/demo</module>
+    <module>examples/fencing</module>
   </modules>
 
   <properties>
