@@ -1,6 +1,7 @@
 package dev.soloist.spring.scheduling;
 
 import static dev.soloist.spring.scheduling.Cluster.eventually;
+import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -75,6 +76,25 @@ class LongRunsTest {
 
     eventually().until(() -> gate.interrupted);
     assertThat(lease.isLost()).isTrue();
+  }
+
+  record Limited(Runnable body) {
+    @Scheduled(fixedRate = 50)
+    @SingletonJob(name = "job", permits = "2", maxHold = "10m")
+    void run() {
+      body.run();
+    }
+  }
+
+  @Test
+  void permitsBoundTheOverlapAndMaxHoldEndsRunsThatHang() {
+    cluster.decorated(Threading.THREAD_PER_TASK, new Limited(gate));
+    eventually().until(() -> gate.leases.size() >= 2 && cluster.skips(SkipReason.BUSY) >= 2);
+    assertThat(gate.leases).hasSize(2);
+
+    clock.advance(ofMinutes(10));
+
+    eventually().until(() -> gate.interrupted && gate.leases.size() > 2);
   }
 
   enum Shutdown {

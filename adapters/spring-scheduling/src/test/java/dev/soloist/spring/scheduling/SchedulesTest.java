@@ -5,6 +5,7 @@ import static java.time.Duration.ofDays;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.soloist.JobOptions;
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.Trigger;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.concurrent.SimpleAsyncTaskScheduler;
@@ -120,6 +122,48 @@ class SchedulesTest {
 
     eventually().until(() -> runs.count() + cluster.skips(SkipReason.ALREADY_RUN) == 2);
     assertThat(runs.firings()).containsExactly(Instant.EPOCH);
+  }
+
+  @Test
+  void aFixedRateCatchesUpOnOneMinuteAfterAJumpOfTheClock() {
+    Instant start = Instant.parse("2020-01-01T00:00:00Z");
+    ManualClock clock = new ManualClock(start);
+    Runnable job =
+        () -> {
+          if (runs.count() == 0) {
+            clock.advance(ofHours(1));
+          }
+          runs.run();
+        };
+    TaskScheduler scheduler =
+        cluster
+            .replica()
+            .decorating(Threading.POOL.scheduler(clock, cluster.errors::add))
+            .start()
+            .scheduler();
+
+    scheduler.scheduleAtFixedRate(SingletonTask.named("job", job), ofSeconds(30));
+
+    runs.awaitAtLeast(4);
+    assertThat(runs.firings())
+        .startsWith(
+            start, start.plusSeconds(3540), start.plusSeconds(3570), start.plusSeconds(3600));
+  }
+
+  @Test
+  void aOneShotWithAWindowRunsOnceForDifferentStartTimes() {
+    cluster.decorated(Threading.POOL).scheduler().schedule(task.onceWithin(ofHours(1)), past);
+    cluster
+        .decorated(Threading.POOL)
+        .scheduler()
+        .schedule(task.onceWithin(ofHours(1)), past.plusSeconds(1));
+
+    eventually()
+        .until(
+            () ->
+                runs.count() + cluster.skips(SkipReason.NOT_DUE) + cluster.skips(SkipReason.BUSY)
+                    == 2);
+    assertThat(runs.count()).isOne();
   }
 
   @Test
