@@ -187,7 +187,8 @@ final class Session implements AutoCloseable {
         abandonedKey = null;
       }
       long key = KEYS.nextLong();
-      String lockTable = link.query(Schema.resource("session.sql"), key, bound.toMillis());
+      String lockTable =
+          link.query(Schema.resource("session.sql"), key, bound.toMillis(), config.serverMillis());
       link.setOtherIsolation(false);
       Open opened = new Open(link, key, Long.parseLong(lockTable));
       open = opened;

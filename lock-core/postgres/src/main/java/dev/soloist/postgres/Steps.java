@@ -1,5 +1,7 @@
 package dev.soloist.postgres;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.soloist.LockMode;
 import dev.soloist.LockStatus;
 import dev.soloist.LockStoreException;
@@ -13,6 +15,9 @@ import dev.soloist.spi.Release;
 import dev.soloist.spi.RenewResult;
 import dev.soloist.spi.Renewal;
 import dev.soloist.spi.Settings;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -46,10 +51,10 @@ final class Steps {
   Steps(Config config) {
     this.config = config;
     this.timeout = Long.toString(config.serverMillis());
-    this.acquire = select("acquire", 15);
-    this.claim = select("acquire", 20);
+    this.acquire = select("acquire", 16);
+    this.claim = select("acquire", 21);
     this.renew = select("renew", 7);
-    this.release = select("release", 9);
+    this.release = select("release", 10);
   }
 
   private String select(String function, int arguments) {
@@ -58,14 +63,30 @@ final class Steps {
         .rename("select soloist.locks_v1_" + function + "(?" + ",?".repeat(arguments - 1) + ")");
   }
 
+  /** Returns the name's advisory key, as {@code locks_v1_key} does. */
+  private long key(String name) {
+    byte[] text = (config.schema() + "/" + config.namespace() + "/" + name).getBytes(UTF_8);
+    try {
+      return ByteBuffer.wrap(MessageDigest.getInstance("SHA-256").digest(text)).getLong();
+    } catch (NoSuchAlgorithmException e) {
+      throw new LinkageError("Every JVM has SHA-256", e);
+    }
+  }
+
   /** Asks for the lock; {@code lockKey} says whether the session is to lock the name's key too. */
   AcquireResult acquire(
       Link link, @Nullable Long session, AcquireRequest request, boolean lockKey, Duration validFor)
       throws SQLException {
     Owner owner = request.owner();
-    List<@Nullable Object> arguments = new ArrayList<>(20);
+    List<@Nullable Object> arguments = new ArrayList<>(21);
     Collections.addAll(
-        arguments, timeout, session, config.namespace(), request.name(), request.holderId());
+        arguments,
+        timeout,
+        session,
+        key(request.name()),
+        config.namespace(),
+        request.name(),
+        request.holderId());
     Collections.addAll(arguments, request.mode().toString(), request.mode().limit());
     Collections.addAll(arguments, owner.host(), owner.pid(), owner.node(), owner.traceId());
     Collections.addAll(arguments, request.timeToLive().toMillis(), request.minHold().toMillis());
@@ -126,6 +147,7 @@ final class Steps {
             release,
             timeout,
             session,
+            key(request.name()),
             config.namespace(),
             request.name(),
             request.holderId(),
@@ -150,7 +172,7 @@ final class Steps {
   /** Does {@code pause}, {@code resume}, {@code reset} or {@code evict}. */
   int administer(Link link, String name, String action) throws SQLException {
     return Integer.parseInt(
-        call(link, select("administer", 4), timeout, config.namespace(), name, action));
+        call(link, select("administer", 5), timeout, key(name), config.namespace(), name, action));
   }
 
   Swept sweep(Link link) throws SQLException {

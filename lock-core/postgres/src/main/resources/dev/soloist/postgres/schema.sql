@@ -87,11 +87,12 @@ language sql immutable as $$ select $1 * interval '1 millisecond' $$;
 create or replace function soloist.locks_v1_micros(timestamptz) returns bigint
 language sql stable as $$ select (extract(epoch from $1) * 1000000)::bigint $$;
 
--- The advisory key of a namespace and a name.
+-- The advisory key of a namespace and a name, for people who read pg_locks. Stores work it out
+-- themselves, which is much cheaper.
 create or replace function soloist.locks_v1_key(text, text) returns bigint
 language sql stable as $$
   select ('x' || encode(sha256(convert_to(
-    'soloist.locks'::regclass::oid::text || '/' || $1 || '/' || $2, 'UTF8')), 'hex'))::bit(64)::bigint
+    concat_ws('/', replace('soloist.locks', '"', ''), $1, $2), 'UTF8')), 'hex'))::bit(64)::bigint
 $$;
 
 -- When the row stops counting; infinity while its session lives. A session's key can be locked by
@@ -138,30 +139,30 @@ language sql stable as $$
     l.state = 'released' or (l.session is not null and p_end <> 'infinity'))
 $$;
 
--- Starts a step that may write. Given a name, it waits for every other such step on that name,
--- and returns the name's key. The settings last until the end of the transaction.
-create or replace function soloist.locks_v1_enter(
-  p_timeout text, p_session bigint, p_namespace text, p_name text) returns bigint
-language plpgsql as $$
+-- Starts a step that may write. Given a name's key, it waits for every other such step on that
+-- name. The settings last until the end of the transaction; a lock session has them already.
+create or replace function soloist.locks_v1_enter(p_timeout text, p_session bigint, p_key bigint)
+returns boolean language plpgsql as $$
 declare
-  v_key bigint := soloist.locks_v1_key(p_namespace, p_name);
-  v_set text := set_config('lock_timeout', p_timeout, true);
+  v_set text;
 begin
-  -- At a stricter level, the snapshot would predate the wait below.
-  if current_setting('transaction_isolation') <> 'read committed' then
-    raise exception 'a step must run at read committed' using errcode = 'SL002';
-  end if;
-  if p_session::text <> coalesce(current_setting('soloist.session', true), '') then
+  if p_session is null then
+    -- At a stricter level, the snapshot would predate the wait below.
+    if current_setting('transaction_isolation') <> 'read committed' then
+      raise exception 'a step must run at read committed' using errcode = 'SL002';
+    end if;
+    v_set := set_config('lock_timeout', p_timeout, true);
+    if current_setting('synchronous_commit') = 'off' then
+      v_set := set_config('synchronous_commit', 'on', true);
+    end if;
+  elsif p_session::text is distinct from current_setting('soloist.session', true) then
     raise exception 'the connection has moved to another session' using errcode = 'SL003';
   end if;
-  if current_setting('synchronous_commit') = 'off' then
-    v_set := set_config('synchronous_commit', 'on', true);
-  end if;
   -- Not the key itself, which an advisory holder keeps locked.
-  if not pg_try_advisory_xact_lock(~v_key) then
-    perform pg_advisory_xact_lock(~v_key);
+  if not pg_try_advisory_xact_lock(~p_key) then
+    perform pg_advisory_xact_lock(~p_key);
   end if;
-  return v_key;
+  return true;
 end $$;
 
 -- Returns the next token, and lets the commit skip the wait for the disk if the caller allows it.
@@ -278,7 +279,7 @@ end $$;
 -- busy steps insist on plain index scans.
 
 create or replace function soloist.locks_v1_acquire(
-  p_timeout text, p_session bigint, p_namespace text, p_name text, p_id text,
+  p_timeout text, p_session bigint, p_key bigint, p_namespace text, p_name text, p_id text,
   p_mode text, p_limit integer, p_host text, p_pid bigint, p_node text, p_trace_id text,
   p_ttl bigint, p_min_hold bigint,
   p_patience bigint,                -- null unless the caller waits
@@ -289,7 +290,7 @@ create or replace function soloist.locks_v1_acquire(
 language plpgsql set enable_seqscan = off set enable_bitmapscan = off
   set plan_cache_mode = force_generic_plan as $$
 declare
-  v_key     bigint := soloist.locks_v1_enter(p_timeout, p_session, p_namespace, p_name);
+  v_turn    boolean := soloist.locks_v1_enter(p_timeout, p_session, p_key);
   l         soloist.locks;
   v_first   soloist.locks;          -- the holder with the lowest token
   v_own     soloist.locks;          -- the caller's row from an earlier call
@@ -432,8 +433,8 @@ begin
     p_session, case when p_session is not null then pg_backend_pid() end, v_own.wanted is true);
   -- Last, because a rollback would not undo it.
   if p_lock and not (case p_mode
-      when 'exclusive' then pg_try_advisory_lock(v_key) else pg_try_advisory_lock_shared(v_key) end) then
-    raise exception 'another session holds advisory lock %', v_key using errcode = 'SL004';
+      when 'exclusive' then pg_try_advisory_lock(p_key) else pg_try_advisory_lock_shared(p_key) end) then
+    raise exception 'another session holds advisory lock %', p_key using errcode = 'SL004';
   end if;
   return format(E'granted\t%s\t%s', v_token, coalesce(v_attempt, 1));
 end $$;
@@ -445,7 +446,7 @@ create or replace function soloist.locks_v1_renew(
 language plpgsql set enable_seqscan = off set enable_bitmapscan = off
   set plan_cache_mode = force_generic_plan as $$
 begin
-  perform soloist.locks_v1_enter(p_timeout, p_session, p_namespace, null);
+  perform soloist.locks_v1_enter(p_timeout, p_session, null);
   -- A batch does not wait for a row: that would hold up the rest, and could deadlock.
   return (
     select string_agg(soloist.locks_v1_prolong(
@@ -455,14 +456,14 @@ end $$;
 
 -- Returns whether the id was a live holder.
 create or replace function soloist.locks_v1_release(
-  p_timeout text, p_session bigint, p_namespace text, p_name text, p_id text,
+  p_timeout text, p_session bigint, p_key bigint, p_namespace text, p_name text, p_id text,
   p_keep_for bigint, p_schedule text, p_outcome text,
   p_unlock text                     -- the mode in which the session has locked the name's key
   ) returns text
 language plpgsql set enable_seqscan = off set enable_bitmapscan = off
   set plan_cache_mode = force_generic_plan as $$
 declare
-  v_key  bigint := soloist.locks_v1_enter(p_timeout, p_session, p_namespace, p_name);
+  v_turn boolean := soloist.locks_v1_enter(p_timeout, p_session, p_key);
   l      soloist.locks;
   v_live boolean;
   v_done boolean;
@@ -498,7 +499,7 @@ begin
   end if;
   if p_unlock is not null then
     v_done := case p_unlock
-      when 'exclusive' then pg_advisory_unlock(v_key) else pg_advisory_unlock_shared(v_key) end;
+      when 'exclusive' then pg_advisory_unlock(p_key) else pg_advisory_unlock_shared(p_key) end;
   end if;
   return (v_live is true)::text;
 end $$;
@@ -550,14 +551,14 @@ end $$;
 
 -- Pauses, resumes, resets or evicts a name. Returns how many holders it removed.
 create or replace function soloist.locks_v1_administer(
-  p_timeout text, p_namespace text, p_name text, p_action text) returns text
+  p_timeout text, p_key bigint, p_namespace text, p_name text, p_action text) returns text
 language plpgsql as $$
 declare
   l         soloist.locks;
   v_holders soloist.locks[] := '{}';
   v_backend integer;
 begin
-  perform soloist.locks_v1_enter(p_timeout, null, p_namespace, p_name);
+  perform soloist.locks_v1_enter(p_timeout, null, p_key);
   -- For its refusal of rows that are not sound.
   perform soloist.locks_v1_inspect(p_timeout, p_namespace, p_name);
   case p_action
@@ -608,7 +609,7 @@ declare
   v_rows    integer;
   v_runs    integer;
 begin
-  perform soloist.locks_v1_enter(p_timeout, null, p_namespace, null);
+  perform soloist.locks_v1_enter(p_timeout, null, null);
   with removed as (
     delete from soloist.locks where ctid = any (array(
       select ctid from soloist.locks t

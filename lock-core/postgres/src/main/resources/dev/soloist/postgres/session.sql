@@ -3,7 +3,7 @@
 -- session is not idle.
 select (current_setting('max_locks_per_transaction')::bigint
     * current_setting('max_connections')::bigint)::text
-from (values (?::bigint, ?::bigint)) given(session, millis),
+from (values (?::bigint, ?::bigint, ?::bigint)) given(session, millis, step_millis),
   set_config('soloist.session', session::text, false) a,
   set_config('idle_session_timeout', millis::text, false) b,
   set_config('idle_in_transaction_session_timeout', millis::text, false) c,
@@ -11,5 +11,8 @@ from (values (?::bigint, ?::bigint)) given(session, millis),
   set_config('tcp_keepalives_idle', (millis / 1000 + 1)::text, false) e,
   set_config('tcp_keepalives_interval', '1', false) f,
   set_config('statement_timeout', '0', false) g,
-  set_config('default_transaction_isolation', 'read committed', false) h
+  set_config('default_transaction_isolation', 'read committed', false) h,
+  set_config('lock_timeout', step_millis::text, false) i,
+  set_config('synchronous_commit',
+    replace(current_setting('synchronous_commit'), 'off', 'on'), false) j
 where pg_try_advisory_lock(session)

@@ -20,9 +20,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RestartTest extends StoreTestBase {
-  /** A slow WAL writer, so that a crash does lose the commits that did not wait for it. */
+  /** A crash of this server loses every commit that does not insist on a flush. */
   private static final PostgresServer OWN =
-      PostgresServer.builder().setting("wal_writer_delay", "10s").launch();
+      PostgresServer.builder()
+          .setting("wal_writer_delay", "10s")
+          .setting("synchronous_commit", "off")
+          .launch();
 
   @AfterAll
   static void stopServer() {
