@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.soloist.Finding;
 import dev.soloist.Lease;
 import dev.soloist.LockOptions;
+import dev.soloist.LockStatus;
 import dev.soloist.Locker;
 import dev.soloist.servers.PostgresServer;
 import java.sql.Connection;
@@ -14,6 +15,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
@@ -86,6 +89,30 @@ class AdvisoryTest extends StoreTestBase {
 
     lease.extend(PATIENCE);
     assertThat(operator.admin().inspect("report").holders()).hasSize(1);
+  }
+
+  @Test
+  @EnabledForJreRange(min = JRE.JAVA_21)
+  void interruptingAVirtualThreadInAStepLeavesTheSessionsOtherLocksAlone() throws Exception {
+    Locker locker = locker(Kind.ADVISORY, "sessions=1");
+    Lease other = locker.acquire("other");
+    Connection blocker = closeLater(DriverManager.getConnection(SERVER.jdbcUrl()));
+    Shared.sql(blocker, "begin; lock table " + schema + ".locks");
+    Runnable step = () -> locker.tryAcquire("report").ifPresent(Lease::close);
+    Thread virtual =
+        (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, step);
+    eventually()
+        .until(
+            () ->
+                sql("select count(*) from pg_locks where relation = '$S.locks'::regclass and not granted")
+                    .equals("1"));
+
+    virtual.interrupt();
+    Shared.sql(blocker, "commit");
+    virtual.join();
+
+    other.extend(PATIENCE);
+    assertThat(locker.admin().locks()).extracting(LockStatus::name).containsExactly("other");
   }
 
   @Test
