@@ -145,6 +145,11 @@ public final class JobLedger {
       replaced.remove(schedule);
       RunRecord next = outcome == null ? before : finished(run, outcome, now);
       runs.compute(schedule, (id, old) -> next);
+      if (next != null && next.outcome() == Outcome.UNFINISHED) {
+        // What came before a restored run is forgotten. It stands in for that, so that giving it
+        // back too cannot free a firing that has run.
+        replaced.put(schedule, next);
+      }
       changed = true;
     } else if (before != null && outcome != null && isOpen(before, holderId)) {
       // Else a give-back would restore a finished run as a crashed one, and it would be repeated.

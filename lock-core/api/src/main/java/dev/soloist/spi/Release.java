@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  *     this long, whatever becomes of its process; if zero, it goes at once. Whole milliseconds.
  * @param schedule for a job, the schedule whose run ends, provided that the run is this holder's
  *     and is unfinished
- * @param outcome how that run ended; null gives the claim back, by restoring the run before it
+ * @param outcome how that run ended; null gives the claim back, by restoring the run before it. A
+ *     claim that a later one has ever replaced stays, as an unfinished run.
  */
 public record Release(
     String name,

@@ -262,8 +262,11 @@ begin
   elsif r.outcome = 'unfinished' and r.holder_id = p_id then
     delete from soloist.locks_runs
       where namespace = p_namespace and name = p_name and schedule = p_schedule;
+    -- What came before a restored run is forgotten. It stands in for that, so that giving it back
+    -- too cannot free a firing that has run.
     insert into soloist.locks_runs
-      select * from jsonb_populate_record(null::soloist.locks_runs, r.previous)
+      select * from jsonb_populate_record(null::soloist.locks_runs, r.previous || jsonb_build_object(
+        'previous', case r.previous ->> 'outcome' when 'unfinished' then r.previous end))
       where r.previous is not null;
   elsif r.previous ->> 'outcome' = 'unfinished' and r.previous ->> 'holder_id' = p_id
       and p_outcome is not null then
@@ -577,7 +580,8 @@ begin
       foreach l in array v_holders loop
         perform soloist.locks_v1_end_run(p_namespace, p_name, schedule, l.holder_id, 'lost')
           from soloist.locks_runs
-          where namespace = p_namespace and name = p_name and holder_id = l.holder_id;
+          where namespace = p_namespace and name = p_name
+            and l.holder_id in (holder_id, previous ->> 'holder_id');
       end loop;
       for v_backend in select distinct backend_pid from unnest(v_holders) h
           where soloist.locks_v1_end(h) = 'infinity' loop

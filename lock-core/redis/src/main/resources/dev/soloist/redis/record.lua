@@ -165,6 +165,9 @@ local function end_run(record, schedule, id, outcome)
     record.replaced[schedule] = nil
     if not outcome then
       record.runs[schedule] = before
+      -- What came before a restored run is forgotten. It stands in for that, so that giving it
+      -- back too cannot free a firing that has run.
+      if before and before.outcome == 'unfinished' then record.replaced[schedule] = before end
       return true
     end
   elseif outcome and is_open(before, id) then

@@ -13,10 +13,12 @@ import dev.soloist.spi.AcquireResult.Paused;
 import dev.soloist.spi.AcquireResult.PermitsDiffer;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +49,9 @@ final class Model {
 
   /** By schedule, every run that was not given back, the newest last. */
   private final Map<String, List<Run>> history = new TreeMap<>();
+
+  /** The holders whose runs were ever followed by another. */
+  private final Set<String> overtaken = new HashSet<>();
 
   private long highestToken;
   private boolean paused;
@@ -82,6 +87,7 @@ final class Model {
               .filter(run -> run.firing().equals(firing))
               .map(Run::attempt)
               .orElse(0);
+      newest(ask.schedule()).ifPresent(run -> overtaken.add(run.id()));
       runsOf(ask.schedule())
           .add(
               new Run(
@@ -132,9 +138,11 @@ final class Model {
     runsOf(ask.schedule()).replaceAll(run -> run.isOpenFor(ask.id()) ? run.ended(outcome) : run);
   }
 
-  /** Gives back a claim that has just been made. */
+  /** A claim can be given back only until a later one has replaced it. */
   void giveBack(Ask ask) {
-    runsOf(ask.schedule()).removeIf(run -> run.isOpenFor(ask.id()));
+    if (!overtaken.contains(ask.id())) {
+      runsOf(ask.schedule()).removeIf(run -> run.isOpenFor(ask.id()));
+    }
   }
 
   void setPaused(boolean paused) {

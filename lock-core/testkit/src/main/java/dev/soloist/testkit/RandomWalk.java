@@ -113,13 +113,21 @@ final class RandomWalk {
       assertThat(waits).as("only a waiting request is queued").isTrue();
       assertThat(contender.release()).isFalse();
     } else if (answer instanceof Granted && job && random.nextInt(6) == 0) {
-      log(actor, "gives back");
-      model.giveBack(ask);
-      assertThat(contender.giveBack()).isEqualTo(model.release(ask.id(), false));
+      giveBack(actor);
     }
   }
 
+  private void giveBack(Actor actor) {
+    log(actor, "gives back");
+    model.giveBack(actor.ask());
+    assertThat(actor.contender().giveBack()).isEqualTo(model.release(actor.ask().id(), false));
+  }
+
   private void release(Actor actor, boolean keep) {
+    if (!keep && actor.ask().firing() != null && random.nextInt(3) == 0) {
+      giveBack(actor);
+      return;
+    }
     boolean wasLive;
     if (!keep && actor.ask().firing() != null && random.nextBoolean()) {
       Outcome outcome = pick(OUTCOMES);

@@ -5,6 +5,7 @@ import static dev.soloist.testkit.Timing.LONG;
 import static dev.soloist.testkit.Timing.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.soloist.Firing;
 import dev.soloist.JobGuard;
@@ -132,6 +133,51 @@ interface RunTests {
     second.giveBack();
 
     kit.contender("job").shared().firing(kit.tick(1)).maxAttempts(2).expect(AlreadyClaimed.class);
+  }
+
+  @Test
+  default void givingBackOverlappingClaimsNeverFreesAFiringThatRan(Fixture kit) {
+    for (String job : List.of("newest first", "oldest first")) {
+      kit.contender(job).shared().firing(kit.tick(1)).take().succeed();
+      Contender second = kit.contender(job).shared().firing(kit.tick(2)).take();
+      Contender third = kit.contender(job).shared().firing(kit.tick(3)).take();
+      if (job.equals("oldest first")) {
+        second.giveBack();
+      }
+      third.giveBack();
+      // Twice, as after a lost reply.
+      second.giveBack();
+      second.giveBack();
+
+      assertThat(kit.holders(job)).isEmpty();
+      assertThat(kit.contender(job).shared().firing(kit.tick(1)).ask())
+          .as(job)
+          .isEqualTo(new AlreadyClaimed(kit.tick(2)));
+      kit.contender(job).shared().firing(kit.tick(3)).take();
+    }
+  }
+
+  @Test
+  default void evictedRunThatIsRestoredDoesNotLookCrashed(Fixture kit) {
+    assumeFalse(kit.has(LockStoreContract.Trait.MAY_REFUSE_EVICTION), "eviction may be refused");
+    kit.contender("job").shared().firing(kit.tick(1)).take();
+    Contender second = kit.contender("job").shared().firing(kit.tick(2)).take();
+    second.release();
+    kit.store().evict("job");
+    second.giveBack();
+
+    assertThat(kit.lastRun("job").outcome()).isEqualTo(Outcome.LOST);
+  }
+
+  @Test
+  default void restoredRunStillEnds(Fixture kit) {
+    Contender first = kit.contender("job").shared().firing(kit.tick(1)).take();
+    kit.contender("job").shared().firing(kit.tick(2)).take().giveBack();
+    first.succeed();
+
+    assertThat(kit.lastRun("job"))
+        .extracting(RunRecord::holderId, RunRecord::outcome)
+        .containsExactly(first.id, Outcome.SUCCEEDED);
   }
 
   @Test
