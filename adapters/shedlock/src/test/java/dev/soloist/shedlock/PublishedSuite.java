@@ -73,9 +73,11 @@ abstract class PublishedSuite extends AbstractExtensibleLockProviderIntegrationT
     public Set<ResourceLocksProvider.Lock> provideForMethod(
         List<Class<?>> enclosing, Class<?> type, Method test) {
       boolean fuzz = test.getName().startsWith("fuzz");
+      // On etcd it takes as long as on several other stores together, and mostly waits.
+      String lane = type == EtcdSuiteTest.class ? "etcd" : "others";
       return Set.of(
           new ResourceLocksProvider.Lock(
-              "processors", fuzz ? ResourceAccessMode.READ_WRITE : ResourceAccessMode.READ));
+              lane, fuzz ? ResourceAccessMode.READ_WRITE : ResourceAccessMode.READ));
     }
   }
 }
