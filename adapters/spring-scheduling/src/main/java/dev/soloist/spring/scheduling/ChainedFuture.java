@@ -20,6 +20,9 @@ final class ChainedFuture implements ScheduledFuture<@Nullable Object> {
   private volatile @Nullable ScheduledFuture<?> current;
   private volatile boolean cancelled;
 
+  /** Set where cancelling stopped the next link, as the last one may then have ended normally. */
+  private volatile boolean cutShort;
+
   ChainedFuture(Consumer<ChainedFuture> onEnd) {
     this.onEnd = onEnd;
   }
@@ -29,6 +32,7 @@ final class ChainedFuture implements ScheduledFuture<@Nullable Object> {
    * once from adding its successor before it has been recorded itself.
    */
   synchronized void advance(Supplier<@Nullable ScheduledFuture<?>> link) {
+    cutShort = cancelled;
     ScheduledFuture<?> next = cancelled ? null : link.get();
     if (next != null) {
       current = next;
@@ -66,12 +70,12 @@ final class ChainedFuture implements ScheduledFuture<@Nullable Object> {
     end();
     // Outside the monitor: Spring holds a link's own monitor while it has us advance.
     ScheduledFuture<?> last = current;
-    return last != null && last.cancel(interrupt);
+    return (last != null && last.cancel(interrupt)) || cutShort;
   }
 
   @Override
   public boolean isCancelled() {
-    return ask(Future::isCancelled);
+    return ask(Future::isCancelled) || cutShort;
   }
 
   @Override
@@ -90,7 +94,7 @@ final class ChainedFuture implements ScheduledFuture<@Nullable Object> {
     while (true) {
       ScheduledFuture<?> link = link();
       try {
-        return link.get();
+        return unlessCutShort(link.get());
       } catch (CancellationException e) {
         if (isLast(link)) {
           throw e;
@@ -106,7 +110,8 @@ final class ChainedFuture implements ScheduledFuture<@Nullable Object> {
     while (true) {
       ScheduledFuture<?> link = link();
       try {
-        return link.get(unit.toNanos(timeout) - (System.nanoTime() - start), TimeUnit.NANOSECONDS);
+        return unlessCutShort(
+            link.get(unit.toNanos(timeout) - (System.nanoTime() - start), TimeUnit.NANOSECONDS));
       } catch (CancellationException e) {
         if (isLast(link)) {
           throw e;
@@ -125,6 +130,13 @@ final class ChainedFuture implements ScheduledFuture<@Nullable Object> {
     return equals(other)
         ? 0
         : Long.compare(getDelay(TimeUnit.NANOSECONDS), other.getDelay(TimeUnit.NANOSECONDS));
+  }
+
+  private @Nullable Object unlessCutShort(@Nullable Object result) {
+    if (cutShort) {
+      throw new CancellationException();
+    }
+    return result;
   }
 
   private boolean isLast(ScheduledFuture<?> link) {

@@ -10,6 +10,8 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -58,14 +60,35 @@ class CancellingTest {
     assertThat(future.isCancelled()).isTrue();
     assertThat(future.isDone()).isTrue();
     assertThatThrownBy(future::get).isInstanceOf(CancellationException.class);
-    // A run that was under way may still end; the successor's runs measure the time for that.
-    Runs successor = new Runs();
-    ScheduledFuture<?> next = kind.schedule(scheduler, SingletonTask.named("job", successor));
-    successor.awaitAtLeast(5);
     int before = runs.count();
-    successor.awaitAtLeast(successor.count() + 5);
+    Runs yardstick = new Runs();
+    assertThat(kind.schedule(scheduler, SingletonTask.named("other", yardstick)).isDone())
+        .isFalse();
+    yardstick.awaitAtLeast(10);
+    // A run that was under way may still end.
     assertThat(runs.count()).isLessThanOrEqualTo(before + 1);
-    assertThat(next.isDone()).isFalse();
+    assertThat(kind.schedule(scheduler, SingletonTask.named("job", runs)).isDone()).isFalse();
+  }
+
+  @Test
+  void cancellingCountsEvenIfTheCurrentFiringEndsFirst() {
+    ScheduledThreadPoolExecutor pool = new ScheduledThreadPoolExecutor(1);
+    try {
+      ScheduledFuture<?> ended = pool.schedule(() -> {}, 0, TimeUnit.SECONDS);
+      eventually().until(ended::isDone);
+      // Between the mark and the cancelling of the link, that link asks for its successor.
+      ChainedFuture chain =
+          new ChainedFuture(self -> self.advance(() -> pool.schedule(runs, 1, TimeUnit.DAYS)));
+      chain.advance(() -> ended);
+
+      assertThat(chain.cancel(false)).isTrue();
+
+      assertThat(chain.isCancelled()).isTrue();
+      assertThatThrownBy(chain::get).isInstanceOf(CancellationException.class);
+      assertThat(pool.getQueue()).isEmpty();
+    } finally {
+      pool.shutdownNow();
+    }
   }
 
   @ParameterizedTest
