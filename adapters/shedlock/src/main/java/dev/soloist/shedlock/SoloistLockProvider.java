@@ -75,6 +75,7 @@ public final class SoloistLockProvider implements ExtensibleLockProvider {
     boolean rerun = Lease.current().filter(job -> job.attempt() > 1).isPresent();
     return LockOptions.defaults()
         .exclusive()
+        .withReentrant(false)
         .withAutoRenew(true)
         .withWait(rerun ? atMost : Duration.ZERO)
         .withMaxHold(atMost)

@@ -242,6 +242,7 @@ class SoloistLockProviderTest {
     LockOptions defaults =
         LockOptions.defaults()
             .shared()
+            .reentrant()
             .withWait(ofDays(1))
             .withAutoRenew(false)
             .withMinHold(ofDays(1));
