@@ -1,5 +1,6 @@
 package dev.soloist.spring.aop;
 
+import java.util.Date;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.convert.ConversionService;
 import org.springframework.core.convert.support.DefaultConversionService;
@@ -38,6 +39,10 @@ final class KeyText {
       throw new IllegalArgumentException(node.toStringAST() + " is null");
     }
     Class<?> type = value.getClass();
+    // A Date prints in the JVM's zone. So would java.sql.Date's instant, whose text is just a day.
+    if (type == Date.class) {
+      return ((Date) value).toInstant().toString();
+    }
     boolean convertible = CONVERSIONS.canConvert(type, String.class);
     if (!convertible
         && ClassUtils.getMethod(type, "toString").getDeclaringClass() == Object.class) {

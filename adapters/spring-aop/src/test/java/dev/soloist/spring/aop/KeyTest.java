@@ -7,6 +7,8 @@ import dev.soloist.Lease;
 import dev.soloist.LockEvent;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
+import java.time.Instant;
+import java.util.Date;
 import java.util.List;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
@@ -88,6 +90,13 @@ class KeyTest extends Application {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> payments.pay("", ORDER))
         .withMessageContaining("is empty");
+  }
+
+  @Test
+  void aDateGivesTheSameKeyInEveryTimeZone() {
+    Date date = Date.from(Instant.parse("2030-01-02T03:04:05Z"));
+
+    assertThat(withKey("p-#{#orderId}").pay(date, ORDER)).isEqualTo("p-2030-01-02T03:04:05Z");
   }
 
   @Test
