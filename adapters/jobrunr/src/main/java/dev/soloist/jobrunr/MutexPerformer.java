@@ -3,11 +3,11 @@ package dev.soloist.jobrunr;
 import static java.lang.System.Logger.Level.WARNING;
 
 import dev.soloist.Lease;
+import dev.soloist.LockBusyException;
 import dev.soloist.LockException;
 import dev.soloist.LockLostException;
 import dev.soloist.LockStoreException;
 import dev.soloist.Locker;
-import java.util.Optional;
 import org.jobrunr.jobs.Job;
 import org.jobrunr.jobs.states.StateName;
 import org.jobrunr.server.BackgroundJobPerformer;
@@ -44,9 +44,17 @@ final class MutexPerformer extends BackgroundJobPerformer {
     Locker locker = JobMutexFilter.lockerOf(server, job).orElseThrow(this::notInstalled);
     Mutex mutex = Mutex.of(annotation);
     String name = mutex.name().fill(job.getJobDetails());
-    Optional<Lease> granted;
+    Lease granted;
     try {
-      granted = locker.tryAcquire(name, mutex.options());
+      granted = locker.acquire(name, mutex.options());
+    } catch (LockBusyException busy) {
+      deferrals.untilReleased(job, name);
+      // A holder that released just now has looked for waiting jobs too early to see this one. A
+      // lock with no holder on record always looks free, and waking for that would spin.
+      if (busy.holder().isPresent() && isFree(locker, name)) {
+        deferrals.wakeOne(name);
+      }
+      return;
     } catch (LockException e) {
       // The locker reports a failure of the store itself.
       if (!(e instanceof LockStoreException)) {
@@ -55,15 +63,7 @@ final class MutexPerformer extends BackgroundJobPerformer {
       deferrals.untilNextPoll(job, name);
       return;
     }
-    if (granted.isEmpty()) {
-      deferrals.untilReleased(job, name);
-      // A holder that released just now has looked for waiting jobs too early to see this one.
-      if (isFree(locker, name)) {
-        deferrals.wakeOne(name);
-      }
-      return;
-    }
-    try (Lease lease = granted.get()) {
+    try (Lease lease = granted) {
       performUnder(lease);
     } finally {
       deferrals.wakeOne(name);

@@ -149,6 +149,23 @@ class MutexTest extends ServerFixture {
     assertThat(acquires).hasValue(3);
   }
 
+  /** As when another program has a kernel or advisory lock: busy, with no holder on record. */
+  @Test
+  void jobThatFindsNoHolderToWaitForDoesNotSpin() {
+    takenByOutsider = true;
+    BackgroundJobServer server = start(1, NEVER_POLL);
+    UUID id = enqueue("invoice", "acme");
+    lookForWorkUntil(server, () -> acquires.get() > 0);
+
+    for (int i = 0; i < 3; i++) {
+      UUID plain = enqueue("plain");
+      lookForWorkUntil(server, () -> storage.getJobById(plain).hasState(SUCCEEDED));
+    }
+
+    assertThat(acquires).hasValue(1);
+    assertThat(history(storage.getJobById(id))).containsExactly(ENQUEUED, SCHEDULED);
+  }
+
   @Test
   void releaseLeavesAJobThatTheMasterMayBeEnqueuing() {
     BackgroundJobServer server = bareServer(1, NEVER_POLL);
@@ -311,7 +328,6 @@ class MutexTest extends ServerFixture {
   @Test
   void recurringJobThatWaitsIsNotCreatedAgain() {
     Lease taken = locker.acquire("invoice-acme");
-    start(1);
     start(1);
     JobScheduler scheduler = new JobScheduler(storage);
     scheduler.<Billing>scheduleRecurrently("often", "* * * * * *", b -> b.invoice("acme"));

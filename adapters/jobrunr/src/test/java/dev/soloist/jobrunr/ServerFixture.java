@@ -8,6 +8,7 @@ import dev.soloist.Lease;
 import dev.soloist.LockStoreException;
 import dev.soloist.Locker;
 import dev.soloist.MemoryLockStore;
+import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.LockStore;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
@@ -54,6 +55,7 @@ public abstract class ServerFixture {
   volatile Body body = () -> {};
   volatile Runnable afterAcquire = () -> {};
   volatile boolean storeDown;
+  volatile boolean takenByOutsider;
 
   final JobActivator activator =
       new JobActivator() {
@@ -122,6 +124,9 @@ public abstract class ServerFixture {
               try {
                 if (storeDown && acquire) {
                   throw LockStoreException.refused("the link is cut", null);
+                }
+                if (takenByOutsider && acquire) {
+                  return new AcquireResult.Busy(null, null, false);
                 }
                 return method.invoke(store, arguments);
               } catch (InvocationTargetException e) {
