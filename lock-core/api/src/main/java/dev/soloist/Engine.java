@@ -1,5 +1,7 @@
 package dev.soloist;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.soloist.spi.LockStore;
 import java.lang.System.Logger.Level;
 import java.time.Clock;
@@ -19,6 +21,8 @@ final class Engine {
    * How long interrupted work, loss callbacks and releases under way get before the store closes.
    */
   private static final Duration GRACE = Duration.ofSeconds(1);
+
+  private static final int NAMED_LEASES = 10;
 
   final LockStore store;
   final Clock clock;
@@ -143,7 +147,7 @@ final class Engine {
       }
       state = State.CLOSED;
       waiters.wakeAll();
-      leases.values().forEach(StoreLease::loseToShutdown);
+      takeAwayOpenLeases();
       Threads.awaitCondition(GRACE, () -> callbacks.areDone() && isDrained());
       releaser.close();
       leases.values().forEach(StoreLease::close);
@@ -153,6 +157,24 @@ final class Engine {
       store.close();
     } finally {
       closing.unlock();
+    }
+  }
+
+  private void takeAwayOpenLeases() {
+    List<StoreLease> open = leases.values().stream().filter(StoreLease::isHeld).toList();
+    leases.values().forEach(StoreLease::loseToShutdown);
+    // One line, however many they are.
+    if (!open.isEmpty()) {
+      events.logAside(
+          Level.WARNING,
+          () ->
+              "Closing the locker takes away leases that are still open: "
+                  + open.stream().limit(NAMED_LEASES).map(String::valueOf).collect(joining(", "))
+                  + (open.size() > NAMED_LEASES
+                      ? " and " + (open.size() - NAMED_LEASES) + " more"
+                      : "")
+                  + ". Others may now take them. Close leases first, or use withLock, which closing"
+                  + " waits for.");
     }
   }
 

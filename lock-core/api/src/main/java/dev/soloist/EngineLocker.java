@@ -63,6 +63,11 @@ final class EngineLocker implements Locker {
     }
   }
 
+  /** As {@link #tryAcquire}, for a caller that will run work under the lease. */
+  Optional<Lease> tryAcquireForWork(String name, LockOptions options) {
+    return Optional.ofNullable(attempt(name, options, true).lease());
+  }
+
   private Attempt attempt(String name, LockOptions options, boolean working) {
     Settings.name("lock name", name);
     OptionValues terms = options.values.over(defaults);

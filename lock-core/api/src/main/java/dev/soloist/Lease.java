@@ -9,7 +9,8 @@ public interface Lease extends AutoCloseable {
 
   /**
    * Returns the innermost lease that this thread has {@linkplain #enter entered}: that of the
-   * guarded job or {@code withLock} task that it is running.
+   * guarded job or {@code withLock} task that it is running, or of a locked {@linkplain
+   * Locker#asLock view}.
    */
   static Optional<Lease> current() {
     return LeaseScope.current();

@@ -16,17 +16,20 @@ final class LockView implements Lock {
 
   /** The leases that threads hold through any view of one locker, innermost first. */
   static final class Holds {
-    private final Map<Key, Deque<Lease>> stacks = new ConcurrentHashMap<>();
+    private final Map<Key, Deque<Hold>> stacks = new ConcurrentHashMap<>();
   }
 
   private record Key(Thread thread, String name) {}
 
-  private final Locker locker;
+  /** Between lock and unlock, a thread works under the lease. */
+  private record Hold(Lease lease, Lease.Scope scope) {}
+
+  private final EngineLocker locker;
   private final String name;
   private final LockOptions options;
-  private final Map<Key, Deque<Lease>> stacks;
+  private final Map<Key, Deque<Hold>> stacks;
 
-  LockView(Locker locker, String name, LockOptions options, Holds holds) {
+  LockView(EngineLocker locker, String name, LockOptions options, Holds holds) {
     this.locker = locker;
     this.name = name;
     this.options = options;
@@ -77,23 +80,28 @@ final class LockView implements Lock {
   }
 
   private boolean take(Duration wait) {
-    Optional<Lease> lease = locker.tryAcquire(name, options.withWait(wait));
-    lease.ifPresent(taken -> stacks.computeIfAbsent(key(), key -> new ArrayDeque<>()).push(taken));
+    Optional<Lease> lease = locker.tryAcquireForWork(name, options.withWait(wait));
+    lease.ifPresent(
+        taken ->
+            stacks
+                .computeIfAbsent(key(), key -> new ArrayDeque<>())
+                .push(new Hold(taken, taken.enter())));
     return lease.isPresent();
   }
 
   @Override
   public void unlock() {
-    Deque<Lease> stack = stacks.get(key());
+    Deque<Hold> stack = stacks.get(key());
     if (stack == null) {
       throw new IllegalMonitorStateException(
           "This thread does not hold lock " + Settings.quote(name));
     }
-    Lease lease = stack.pop();
+    Hold hold = stack.pop();
     if (stack.isEmpty()) {
       stacks.remove(key());
     }
-    lease.complete();
+    hold.scope().close();
+    hold.lease().complete();
   }
 
   @Override

@@ -96,7 +96,10 @@ public interface Locker extends AutoCloseable {
 
   /**
    * Views a name as a {@link Lock}: owned by a thread, reentrant, and without conditions. All views
-   * of a name on this locker are the same lock. {@code unlock} acts as {@link Lease#complete}.
+   * of a name on this locker are the same lock. Between {@code lock} and {@code unlock} the thread
+   * has {@linkplain Lease#enter entered} the lease, as in {@code withLock}: closing the locker
+   * waits for it, and a loss interrupts it if the options say so. {@code unlock} acts as {@link
+   * Lease#complete}.
    */
   Lock asLock(String name, LockOptions options);
 
@@ -112,8 +115,9 @@ public interface Locker extends AutoCloseable {
   /**
    * Refuses new work, and keeps renewing until running work ends or the {@linkplain
    * LockerBuilder#drainTimeout drain timeout} passes. Running work is a job, a {@code withLock}
-   * task, or a lease that was {@linkplain Lease#enter entered}; it may still take further locks.
-   * Then every lease that is still open is told of its loss and released, and the store is closed.
+   * task, a locked {@linkplain #asLock view}, or a lease that was {@linkplain Lease#enter entered};
+   * it may still take further locks. Then every lease that is still open is told of its loss, named
+   * in a warning and released, and the store is closed.
    */
   @Override
   void close();

@@ -4,12 +4,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import java.io.ByteArrayOutputStream;
+import java.nio.charset.Charset;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
+import java.util.logging.Handler;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import java.util.logging.SimpleFormatter;
+import java.util.logging.StreamHandler;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -49,6 +57,66 @@ class ShutdownTest extends TwoReplicas {
     locker.close();
     assertThat(lease.isHeld()).isFalse();
     assertThat(isFree("a")).isTrue();
+  }
+
+  @Test
+  void closingWaitsForAThreadInsideALockView() {
+    Locker locker = builder(store).drainTimeout(Duration.ofMinutes(2)).build();
+    Lock lock = locker.asLock("a");
+    assertThat(lock.tryLock()).isTrue();
+    CompletableFuture<Void> closed = CompletableFuture.runAsync(locker::close);
+    // Asked on another thread than this one, whose work may still take locks.
+    await().until(() -> !locker.jobs().run("other", Firing.manual(), lease -> {}).ran());
+
+    clock.advance(seconds(300));
+    assertThat(closed).isNotDone();
+    assertThat(isFree("a")).isFalse();
+    locker.acquire("nested").close();
+    lock.unlock();
+
+    closed.join();
+    assertThat(isFree("a")).isTrue();
+  }
+
+  @Test
+  void aThreadInsideALockViewThatOutlastsTheDrainIsInterrupted() {
+    Lock lock = here.asLock("a", PLAIN.withInterruptOnLoss(true));
+    assertThat(lock.tryLock()).isTrue();
+    Lease lease = Lease.current().orElseThrow();
+
+    CompletableFuture.runAsync(here::close).join();
+
+    assertThat(lease.isHeld()).isFalse();
+    assertThat(Thread.currentThread().isInterrupted()).isTrue();
+    assertThatThrownBy(lock::unlock).isInstanceOf(LockLostException.class);
+    assertThat(Thread.interrupted()).isFalse();
+    assertThat(Lease.current()).isEmpty();
+  }
+
+  @Test
+  void aLeaseThatIsStillOpenIsReportedAndEndsBeforeTheStoreFreesIt() {
+    Lease lease = here.acquire("forgotten");
+    List<Boolean> heldAtRelease = new CopyOnWriteArrayList<>();
+    link.on(
+        "release",
+        call -> {
+          heldAtRelease.add(lease.isHeld());
+          return call.get();
+        });
+    ByteArrayOutputStream warnings = new ByteArrayOutputStream();
+    Handler handler = new StreamHandler(warnings, new SimpleFormatter());
+    handler.setLevel(Level.WARNING);
+    Logger log = Logger.getLogger("dev.soloist");
+    log.addHandler(handler);
+    try {
+      here.close();
+    } finally {
+      log.removeHandler(handler);
+      handler.close();
+    }
+
+    assertThat(warnings.toString(Charset.defaultCharset())).contains("still open", "forgotten");
+    assertThat(heldAtRelease).containsExactly(false);
   }
 
   @Test
