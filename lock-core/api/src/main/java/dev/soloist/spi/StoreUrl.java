@@ -29,6 +29,7 @@ public final class StoreUrl {
   private static final Pattern ENDPOINT =
       Pattern.compile("(?:\\[([0-9a-fA-F:.]+)]|([\\w.-]+))(?::(\\d{1,5}))?");
   private static final Pattern KEY = Pattern.compile("[\\w.-]+");
+  private static final Pattern STRAY_PARAMETER = Pattern.compile("[&;]\\s*[\\w.-]+\\s*=");
   private static final Pattern NAMESPACE = Pattern.compile("[\\w-][\\w.-]{0,63}");
   private static final String ENCODE_HINT = "; percent-encode any ?, & or % in a password or path";
 
@@ -81,6 +82,11 @@ public final class StoreUrl {
       userInfo = at < 0 ? null : rest.substring(0, at);
       hosts = rest.substring(at + 1, slash < 0 ? rest.length() : slash);
       rest = slash < 0 ? "" : rest.substring(slash);
+      // A path is shown in messages, also the server's, and the parameter may be a password.
+      if (STRAY_PARAMETER.matcher(rest).find()) {
+        throw new IllegalArgumentException(
+            "The store URL has a parameter in its path; write them as /path?key=value&key=value");
+      }
     }
     StoreUrl parsed =
         new StoreUrl(
@@ -189,7 +195,7 @@ public final class StoreUrl {
     for (String key : rawParameters.keySet()) {
       if (known.stream().noneMatch(other -> sameKey(other, key))) {
         throw new IllegalArgumentException(
-            "A "
+            "The "
                 + scheme
                 + " URL has no parameter "
                 + key

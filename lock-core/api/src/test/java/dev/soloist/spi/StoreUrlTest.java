@@ -1,6 +1,7 @@
 package dev.soloist.spi;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,5 +25,26 @@ class StoreUrlTest {
   @ValueSource(strings = {"file:/var/my locks", "file:///var/my%20locks?namespace=a"})
   void aPathNeedsNoHost(String text) {
     assertThat(StoreUrl.parse(text).path()).isEqualTo("/var/my locks");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "jdbc:postgresql://db/shop&user=app&password=hunter2",
+        "jdbc:postgresql://db/shop;password=hunter2",
+        "redis-sentinel://one/main&sentinel-password=hunter2?timeout=1s"
+      })
+  void parametersThatSlippedIntoThePathAreRefusedUnseen(String text) {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> StoreUrl.parse(text))
+        .withMessageContaining("?key=value")
+        .withMessageNotContaining("hunter2");
+  }
+
+  @Test
+  void anUnknownParameterIsNamedWithTheKnownOnes() {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> StoreUrl.parse("etcd://one?cart=x").allowOnly("cert"))
+        .withMessage("The etcd URL has no parameter cart; it takes namespace, timeout, cert");
   }
 }
