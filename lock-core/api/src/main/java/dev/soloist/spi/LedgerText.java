@@ -57,6 +57,25 @@ public final class LedgerText {
    * @throws LockStoreException if the version is unknown or the text is damaged
    */
   public static Ledger read(String text, String where) {
+    checkFormat(text, where);
+    try {
+      if (!text.endsWith("\n" + END)) {
+        throw new IllegalArgumentException("its last line is not 'end'");
+      }
+      String body = text.substring(0, text.length() - END.length());
+      return read(Stream.of(body.split("\n\n", -1)).map(Block::of).toList());
+    } catch (IllegalArgumentException | DateTimeException e) {
+      throw damaged(where, e);
+    }
+  }
+
+  /**
+   * Checks the first line of a record, also of one that is no ledger.
+   *
+   * @param where the file or key, for the error message
+   * @throws LockStoreException unless that line is {@code format=1}
+   */
+  public static void checkFormat(String text, String where) {
     try {
       String version = Block.of(text.lines().findFirst().orElse("")).text("format");
       if (!version.equals(VERSION)) {
@@ -69,19 +88,18 @@ public final class LedgerText {
                 + ". Upgrade Soloist on this replica.",
             null);
       }
-      if (!text.endsWith("\n" + END)) {
-        throw new IllegalArgumentException("its last line is not 'end'");
-      }
-      String body = text.substring(0, text.length() - END.length());
-      return read(Stream.of(body.split("\n\n", -1)).map(Block::of).toList());
-    } catch (IllegalArgumentException | DateTimeException e) {
-      throw LockStoreException.refused(
-          where
-              + " is damaged ("
-              + Settings.printable(String.valueOf(e.getMessage()))
-              + ") and was left as it is. Repair it, or remove it while nobody holds the lock.",
-          e);
+    } catch (IllegalArgumentException e) {
+      throw damaged(where, e);
     }
+  }
+
+  private static LockStoreException damaged(String where, RuntimeException cause) {
+    return LockStoreException.refused(
+        where
+            + " is damaged ("
+            + Settings.printable(String.valueOf(cause.getMessage()))
+            + ") and was left as it is. Repair it, or remove it while nobody holds the lock.",
+        cause);
   }
 
   private static Ledger read(List<Block> blocks) {

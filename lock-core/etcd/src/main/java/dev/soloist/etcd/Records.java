@@ -58,6 +58,10 @@ final class Records {
     return Keys.bytes("format=1\ndelay=" + delay + "\n");
   }
 
+  static void checkDelay(KeyValue stored) {
+    LedgerText.checkFormat(stored.getValue().toString(UTF_8), where(stored));
+  }
+
   static Entry readEntry(KeyValue stored) {
     List<Seat> seats = read(stored, stored.getCreateRevision()).seats();
     if (seats.size() != 1) {

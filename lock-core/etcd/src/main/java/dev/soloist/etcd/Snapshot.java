@@ -51,7 +51,9 @@ final class Snapshot {
         waiters.add(each);
       } else if (part.equals(Keys.JOB)) {
         found = Records.readJob(each);
-      } else if (!part.startsWith(Keys.DELAY)) {
+      } else if (part.startsWith(Keys.DELAY)) {
+        Records.checkDelay(each);
+      } else {
         throw Records.damaged(each, "Soloist writes no such key");
       }
     }

@@ -277,6 +277,8 @@ class SetUpTest {
     "wait/a, garbage, damaged",
     "job, garbage, damaged",
     "job, format=2, format version",
+    "delay/default, format=2, format version",
+    "delay/default, garbage, damaged",
     "surprise, garbage, damaged"
   })
   void unreadableRecordIsNamedAndLeftAlone(String part, String value, String cause) {

@@ -2,6 +2,8 @@ package dev.soloist.file;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.soloist.spi.LedgerText;
+import dev.soloist.spi.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -20,7 +22,9 @@ record TokenFloor(Path file) {
     if (bytes.isEmpty()) {
       return 0;
     }
-    Matcher text = TEXT.matcher(new String(bytes.get(), UTF_8));
+    String stored = new String(bytes.get(), UTF_8);
+    LedgerText.checkFormat(stored, Settings.printable(file.toString()));
+    Matcher text = TEXT.matcher(stored);
     if (!text.matches()) {
       throw Folder.damaged(file, "it is not a token floor of format 1");
     }

@@ -224,6 +224,10 @@ class MarkerLockStoreTest extends FolderStoreTests {
     Files.writeString(floor, "format=1\nlast-token=1");
     assertThatThrownBy(() -> take(store, "job", "b")).hasMessageContaining(floor + " is damaged");
     assertThat(floor).hasContent("format=1\nlast-token=1");
+
+    Files.writeString(floor, "format=2\nlast-token=1\n\nend\n");
+    assertThatThrownBy(() -> take(store, "job", "b"))
+        .hasMessageContainingAll(floor + " has format version", "Upgrade");
   }
 
   private void editMarker(String pattern, String replacement) throws IOException {
