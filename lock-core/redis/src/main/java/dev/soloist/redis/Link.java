@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.Protocol.Command;
 import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.util.IOUtils;
 
 /** A connection on loan to one thread. Only {@link #abort} may be called by another. */
@@ -16,6 +17,9 @@ final class Link implements AutoCloseable {
   private final Consumer<Boolean> giveBack;
   private volatile boolean aborted;
   private boolean closed;
+
+  /** Whether replies are still to be read. The next borrower would take them for its own. */
+  private boolean unread;
 
   /** Makes one whose {@code giveBack} is told whether the connection may be used again. */
   Link(Connection connection, Consumer<Boolean> giveBack) {
@@ -32,18 +36,25 @@ final class Link implements AutoCloseable {
     if (aborted) {
       throw new JedisConnectionException("The call took too long");
     }
+    unread = true;
     connection.sendCommand(command, words);
   }
 
   /** Returns the replies to what was sent, with a JedisDataException for an error. */
   List<Object> replies(int count) {
-    return connection.getMany(count);
+    List<Object> replies = connection.getMany(count);
+    unread = false;
+    return replies;
   }
 
   /** Makes one round trip, and throws an error reply. */
   Object ask(Command command, String... words) {
     send(command, Stream.of(words).map(word -> word.getBytes(UTF_8)).toArray(byte[][]::new));
-    return connection.getOne();
+    Object reply = replies(1).get(0);
+    if (reply instanceof JedisDataException error) {
+      throw error;
+    }
+    return reply;
   }
 
   boolean isAborted() {
@@ -61,7 +72,7 @@ final class Link implements AutoCloseable {
   @Override
   public void close() {
     synchronized (this) {
-      if (aborted || connection.isBroken()) {
+      if (aborted || unread || connection.isBroken()) {
         abort();
         connection.setBroken();
       }

@@ -9,8 +9,10 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import redis.clients.jedis.Protocol.Command;
 import redis.clients.jedis.exceptions.JedisAskDataException;
+import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.exceptions.JedisNoScriptException;
 import redis.clients.jedis.exceptions.JedisRedirectionException;
@@ -106,17 +108,8 @@ final class Runner {
         link -> {
           // A second try most often follows a restart, which has emptied the script cache.
           boolean withSource = needsSource.getAndSet(true);
-          if (asking) {
-            link.ask(Command.ASKING);
-          }
-          for (int i = 0; i < steps.size(); i++) {
-            steps.get(i).send(link, withSource && i == 0);
-          }
-          List<Object> replies = link.replies(steps.size());
-          if (options.replicas() > 0 && replies.stream().anyMatch(script::promises)) {
-            awaitReplicas(node, link);
-          }
-          return replies;
+          Supplier<List<Object>> call = () -> call(node, link, steps, withSource, asking);
+          return script.isRepeatable() ? call.get() : once(node, link, call);
         };
     boolean bulk = steps.size() > 1 || steps.get(0).keyCount() > 2;
     try {
@@ -127,6 +120,32 @@ final class Runner {
     } catch (LockStoreException e) {
       topology.suspect(node);
       throw e;
+    }
+  }
+
+  private List<Object> call(
+      Node node, Link link, List<Step> steps, boolean withSource, boolean asking) {
+    if (asking) {
+      link.ask(Command.ASKING);
+    }
+    for (int i = 0; i < steps.size(); i++) {
+      steps.get(i).send(link, withSource && i == 0);
+    }
+    List<Object> replies = link.replies(steps.size());
+    if (options.replicas() > 0 && replies.stream().anyMatch(steps.get(0).script()::promises)) {
+      awaitReplicas(node, link);
+    }
+    return replies;
+  }
+
+  /** Lets the node replace a connection that died while idle, but not try again after the call. */
+  private static List<Object> once(Node node, Link link, Supplier<List<Object>> call) {
+    link.send(Command.TIME);
+    link.replies(1);
+    try {
+      return call.get();
+    } catch (JedisConnectionException e) {
+      throw Errors.failed(node.toString(), e);
     }
   }
 

@@ -61,13 +61,20 @@ enum Script {
         };
   }
 
+  /**
+   * Returns whether a second call does no harm. One without a holder's id could hit a successor.
+   */
+  boolean isRepeatable() {
+    return this != EVICT && this != RESET;
+  }
+
   /** Returns whether the reply to a repeated call leaves open what the first call did. */
   boolean hidesFirstCall(Object reply) {
     boolean failed = reply instanceof JedisDataException;
     return switch (this) {
-      case RELEASE, EVICT -> failed || reply.equals(0L);
+      case RELEASE -> failed || reply.equals(0L);
       case ACQUIRE -> failed;
-      case RENEW, PAUSE, RESET, INSPECT, SWEEP, PING -> false;
+      case RENEW, PAUSE, EVICT, RESET, INSPECT, SWEEP, PING -> false;
     };
   }
 
