@@ -105,6 +105,11 @@ final class Connections implements AutoCloseable {
         link.abort();
       }
       throw e;
+    } catch (RuntimeException | Error e) {
+      if (Errors.mayLeaveReplyUnread(e)) {
+        link.abort();
+      }
+      throw e;
     } finally {
       give(link);
     }

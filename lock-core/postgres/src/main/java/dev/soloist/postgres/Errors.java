@@ -39,6 +39,14 @@ final class Errors {
     return state(e).startsWith("08") || state(e).startsWith("57P");
   }
 
+  /**
+   * Returns whether an unchecked failure may have come from within the driver, as when memory runs
+   * out. The next step on that connection would take this one's reply for its own.
+   */
+  static boolean mayLeaveReplyUnread(Throwable e) {
+    return !(e instanceof LockStoreException);
+  }
+
   static boolean isTimeout(SQLException e) {
     return e.getCause() instanceof SocketTimeoutException;
   }

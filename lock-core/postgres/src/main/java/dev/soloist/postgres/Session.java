@@ -170,6 +170,11 @@ final class Session implements AutoCloseable {
         drop(current, e);
       }
       throw e;
+    } catch (RuntimeException | Error e) {
+      if (Errors.mayLeaveReplyUnread(e)) {
+        drop(current, e);
+      }
+      throw e;
     }
   }
 
@@ -235,20 +240,12 @@ final class Session implements AutoCloseable {
             "the connection has moved to another session. " + Poolers.USE_LEASES);
       }
       current.link.setTimeout(config.timeoutMillis());
-    } catch (SQLException e) {
+    } catch (SQLException | RuntimeException | Error e) {
       drop(current, e);
     }
   }
 
-  private void drop(Open current, SQLException cause) {
-    if (!closed && !current.held.isEmpty()) {
-      LOG.log(
-          Level.WARNING,
-          "A session with Postgres at {0} has ended, and {1} lock(s) with it: {2}",
-          config.address(),
-          current.held.size(),
-          Errors.reason(cause));
-    }
+  private void drop(Open current, Throwable cause) {
     open = null;
     abandonedKey = current.key;
     if (probes != null) {
@@ -257,6 +254,15 @@ final class Session implements AutoCloseable {
     // First, since the close frees the locks if the server still has them.
     current.held.keySet().forEach(lostHolder);
     current.link.abort();
+    // Last, since a log can stall, and successors may be starting.
+    if (!closed && !current.held.isEmpty()) {
+      LOG.log(
+          Level.WARNING,
+          "A session with Postgres at {0} has ended, and {1} lock(s) with it: {2}",
+          config.address(),
+          current.held.size(),
+          Errors.reason(cause));
+    }
   }
 
   /** Ends the session, and its locks with it. */

@@ -14,10 +14,16 @@ import dev.soloist.spi.LockStore;
 import dev.soloist.spi.StoreUrl;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.logging.Handler;
+import java.util.logging.LogRecord;
+import java.util.logging.Logger;
+import java.util.logging.StreamHandler;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -160,5 +166,31 @@ class NetworkFaultTest extends StoreTestBase {
     holder.release(release("report", "a"));
 
     eventually().untilAsserted(() -> assertThat(hints).hasValue(3));
+  }
+
+  @Test
+  void holdersHearOfTheirSessionsEndBeforeALogThatMayStall() {
+    LockStore store =
+        closeLater(LockStore.open(StoreUrl.parse(url(Kind.ADVISORY.url(proxy.url())))));
+    List<String> heard = new CopyOnWriteArrayList<>();
+    Handler handler =
+        new StreamHandler() {
+          @Override
+          public synchronized void publish(LogRecord line) {
+            if (Arrays.toString(line.getParameters()).contains(":" + proxy.port() + "/")) {
+              heard.add("log");
+            }
+          }
+        };
+    Logger log = Logger.getLogger("dev.soloist.postgres");
+    log.addHandler(handler);
+    closeLater(() -> log.removeHandler(handler));
+    store.reportLossesTo(heard::add);
+    store.acquire(request("report", "holder", false));
+
+    proxy.cut();
+
+    eventually().until(() -> heard.size() == 2);
+    assertThat(heard).containsExactly("holder", "log");
   }
 }
