@@ -18,7 +18,8 @@ final class StoreCalls {
       return step.get();
     } catch (LockStoreException e) {
       throw e;
-    } catch (RuntimeException | LinkageError e) {
+    } catch (RuntimeException | LinkageError | VirtualMachineError e) {
+      // Also when memory or stack ran out: the step may have happened, and must be seen through.
       throw new LockStoreException("The store " + store + " failed: " + e, e);
     } finally {
       if (interrupted) {

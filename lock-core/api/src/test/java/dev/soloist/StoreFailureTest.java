@@ -2,6 +2,7 @@ package dev.soloist;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
@@ -127,5 +128,24 @@ class StoreFailureTest extends TwoReplicas {
           .extracting(Finding::severity)
           .containsExactly(Finding.Severity.ERROR);
     }
+  }
+
+  @Test
+  void runningOutOfMemoryInACallLeavesNoLockBehind() {
+    link.on("expiresHolders", call -> false);
+    link.on(
+        "acquire",
+        call -> {
+          assertThat(call.get()).isNotNull();
+          throw new OutOfMemoryError();
+        });
+
+    Throwable failure = catchThrowable(() -> here.tryAcquire("a"));
+    clock.advance(seconds(1));
+
+    assertThat(isFree("a")).isTrue();
+    assertThat(failure)
+        .isInstanceOf(LockStoreException.class)
+        .hasCauseInstanceOf(OutOfMemoryError.class);
   }
 }
