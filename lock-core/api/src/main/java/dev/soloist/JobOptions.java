@@ -66,7 +66,7 @@ public final class JobOptions {
    *
    * @param maxAttempts the most runs of one firing, the first included; 1 (the default) is off
    */
-  public JobOptions withRerunOnCrash(int maxAttempts) {
+  public JobOptions withMaxAttempts(int maxAttempts) {
     if (maxAttempts < 1) {
       throw new IllegalArgumentException("maxAttempts must be at least 1, but is " + maxAttempts);
     }
@@ -100,7 +100,7 @@ public final class JobOptions {
       case "wait" -> withWait(Settings.duration(option, text));
       case "permits" -> withPermits(Settings.integer(option, text));
       case "interruptonloss" -> withInterruptOnLoss(Settings.bool(option, text));
-      case "maxattempts" -> withRerunOnCrash(Settings.integer(option, text));
+      case "maxattempts" -> withMaxAttempts(Settings.integer(option, text));
       case "maxclockskew" -> withMaxClockSkew(Settings.duration(option, text));
       default ->
           throw new IllegalArgumentException(

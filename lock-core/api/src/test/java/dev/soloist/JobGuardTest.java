@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class JobGuardTest extends TwoReplicas {
   private static final JobOptions JOB = JobOptions.defaults();
-  private static final JobOptions RERUN = JOB.withRerunOnCrash(2);
+  private static final JobOptions RERUN = JOB.withMaxAttempts(2);
   private static final Firing FIRST = Firing.at(MIDNIGHT);
   private static final Firing SECOND = Firing.at(MIDNIGHT.plusSeconds(1));
 

@@ -266,7 +266,7 @@ class SoloistLockProviderTest {
 
   @Test
   void aRerunWaitsForTheCrashedRunsLock() throws Exception {
-    JobOptions options = JobOptions.defaults().withLease(ofSeconds(3)).withRerunOnCrash(2);
+    JobOptions options = JobOptions.defaults().withLease(ofSeconds(3)).withMaxAttempts(2);
     Firing firing = Firing.at(clock.instant());
     JobRun crashed = node.locker.jobs().begin("job", firing, options, () -> {});
     SimpleLock left = lock(ofHours(10), ZERO);

@@ -177,7 +177,7 @@ interface ProcessTests {
               guard.run(
                   name,
                   Firing.at(kit.tick(1)),
-                  JobOptions.defaults().withRerunOnCrash(2),
+                  JobOptions.defaults().withMaxAttempts(2),
                   reruns::add);
           child.kill();
           inconclusiveUnless(!first.ran(), "the child keeps its lease until it is killed");

@@ -231,7 +231,7 @@ interface RunTests {
               .run(
                   "job",
                   Firing.at(kit.tick(1)),
-                  JobOptions.defaults().withRerunOnCrash(3),
+                  JobOptions.defaults().withMaxAttempts(3),
                   lease -> attempts.add(lease.attempt()));
       assertThat(result.skipReason()).contains(SkipReason.ALREADY_RUN);
     }

@@ -100,7 +100,7 @@ final class JobReader {
             .with("minHold", resolve(settings.minHold()))
             .with("maxHold", resolve(settings.maxHold()))
             .with("overlap", resolve(settings.overlap()))
-            .with("wait", resolve(settings.waitFor()))
+            .with("wait", resolve(settings.waitTime()))
             .with("permits", resolve(settings.permits()))
             .with("maxAttempts", resolve(settings.maxAttempts()));
     String window = resolve(settings.onceWithin());

@@ -41,12 +41,12 @@ public @interface SingletonJob {
   String overlap() default "";
 
   /** See {@link JobOptions#withWait}. The wait takes up a scheduler thread. */
-  String waitFor() default "";
+  String waitTime() default "";
 
   /** See {@link JobOptions#withPermits}. */
   String permits() default "";
 
-  /** See {@link JobOptions#withRerunOnCrash}. For a cron or a fixed rate. */
+  /** See {@link JobOptions#withMaxAttempts}. For a cron or a fixed rate. */
   String maxAttempts() default "";
 
   /**

@@ -96,7 +96,7 @@ class NamesTest {
     @Scheduled(cron = "0/2 * * * * *", zone = "UTC")
     @Scheduled(cron = "1/2 * * * * *", zone = "UTC")
     @Scheduled(fixedRate = 300)
-    @SingletonJob(name = "repeated", waitFor = "30s")
+    @SingletonJob(name = "repeated", waitTime = "30s")
     void run() {
       runs.run();
     }

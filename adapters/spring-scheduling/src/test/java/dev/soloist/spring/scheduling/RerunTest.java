@@ -68,7 +68,7 @@ class RerunTest {
     TaskScheduler standBy = cluster.decorated(Threading.POOL).scheduler();
     ScheduledFuture<?> future =
         standBy.scheduleAtFixedRate(
-            SingletonTask.named("job", runs).withOptions(JobOptions.defaults().withRerunOnCrash(2)),
+            SingletonTask.named("job", runs).withOptions(JobOptions.defaults().withMaxAttempts(2)),
             ofDays(36_500));
     eventually().until(() -> cluster.skips(SkipReason.ALREADY_RUN) == 1);
 

@@ -6,10 +6,10 @@ import dev.soloist.spi.StoreUrl;
 import java.util.Set;
 
 /** Opens {@code etcd://} and {@code etcds://} URLs. Found by {@link java.util.ServiceLoader}. */
-public final class EtcdLockStoreProvider implements LockStoreProvider {
+public final class EtcdStoreProvider implements LockStoreProvider {
 
   /** For the service loader. */
-  public EtcdLockStoreProvider() {}
+  public EtcdStoreProvider() {}
 
   @Override
   public Set<String> schemes() {
