@@ -36,6 +36,7 @@
     <module>cli</module>
     <module>examples/demo</module>
     <module>examples/fencing</module>
+    <module>verification/bench</module>
   </modules>
 
   <properties>

@@ -1,0 +1,80 @@
+package dev.soloist.bench;
+
+import dev.soloist.Locker;
+import dev.soloist.servers.RedisServer;
+import java.util.List;
+import net.javacrumbs.shedlock.core.LockProvider;
+import net.javacrumbs.shedlock.provider.redis.spring.RedisLockProvider;
+import org.redisson.Redisson;
+import org.redisson.api.RFencedLock;
+import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+import org.springframework.integration.redis.util.RedisLockRegistry;
+import redis.clients.jedis.Jedis;
+
+final class RedisContenders {
+  private RedisContenders() {}
+
+  static List<Contender> all(Resources open) {
+    RedisServer redis = open.add(RedisServer.launch());
+    RedissonClient redisson = redisson(redis, open);
+    return List.of(
+        new Contender(
+            "Floor: two PINGs",
+            lock -> {
+              Jedis jedis = open.add(new Jedis("127.0.0.1", redis.port()));
+              return () -> {
+                jedis.ping();
+                jedis.ping();
+              };
+            }),
+        Contender.soloist("Soloist", open.add(Locker.open(redis.url()))),
+        Contender.shedLock("ShedLock, safeUpdate", shedLock(redis, true, open)),
+        Contender.shedLock("ShedLock, no owner check", shedLock(redis, false, open)),
+        new Contender(
+            "Redisson, fenced",
+            name -> {
+              RFencedLock lock = redisson.getFencedLock(name);
+              return () -> {
+                Contender.require(lock.tryLockAndGetToken() != null);
+                lock.unlock();
+              };
+            }),
+        Contender.of("Redisson, plain", redisson::getLock),
+        Contender.of("Spring Integration", registry(redis, open)::obtain));
+  }
+
+  static RedissonClient redisson(RedisServer redis, Resources open) {
+    Config config = new Config();
+    config.useSingleServer().setAddress("redis://127.0.0.1:" + redis.port());
+    RedissonClient client = Redisson.create(config);
+    open.onClose(client::shutdown);
+    return client;
+  }
+
+  static LockProvider shedLock(RedisServer redis, boolean safeUpdate, Resources open) {
+    return new RedisLockProvider.Builder(connections(redis, open)).safeUpdate(safeUpdate).build();
+  }
+
+  static RedisLockRegistry registry(RedisServer redis, Resources open) {
+    RedisLockRegistry registry =
+        new RedisLockRegistry(connections(redis, open), "integration", Contender.LEASE);
+    registry.setRedisLockType(RedisLockRegistry.RedisLockType.PUB_SUB_LOCK);
+    open.onClose(registry::destroy);
+    return registry;
+  }
+
+  private static RedisConnectionFactory connections(RedisServer redis, Resources open) {
+    JedisConnectionFactory factory =
+        new JedisConnectionFactory(
+            new RedisStandaloneConfiguration("127.0.0.1", redis.port()),
+            JedisClientConfiguration.builder().usePooling().build());
+    factory.afterPropertiesSet();
+    open.onClose(factory::destroy);
+    return factory;
+  }
+}
