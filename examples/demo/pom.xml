@@ -47,6 +47,32 @@
     </dependency>
     <dependency>
       <groupId>dev.soloist</groupId>
+      <artifactId>soloist-shedlock</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>net.javacrumbs.shedlock</groupId>
+      <artifactId>shedlock-spring</artifactId>
+      <version>6.6.1</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.soloist</groupId>
+      <artifactId>soloist-jobrunr</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.jobrunr</groupId>
+      <artifactId>jobrunr</artifactId>
+      <version>8.7.0</version>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>2.23.0</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.soloist</groupId>
       <artifactId>soloist-servers</artifactId>
       <version>${project.version}</version>
     </dependency>

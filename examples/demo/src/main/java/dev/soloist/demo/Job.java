@@ -3,7 +3,7 @@ package dev.soloist.demo;
 import dev.soloist.Lease;
 import java.time.Clock;
 import java.time.Duration;
-import java.util.Optional;
+import java.time.Instant;
 
 /** A moment of work, which writes down its own start and end. */
 record Job(String name, String replica, Duration length, Clock clock, Journal journal)
@@ -12,9 +12,12 @@ record Job(String name, String replica, Duration length, Clock clock, Journal jo
   @Override
   public void run() {
     // An unguarded job is not told its firing, and can only look at its clock.
-    Optional<Lease> lease = Lease.current();
-    long tick = lease.flatMap(Lease::firing).orElseGet(clock::instant).getEpochSecond();
-    journal.started(replica, tick, lease.map(Lease::token).orElse(0L));
+    run(Lease.current().flatMap(Lease::firing).orElseGet(clock::instant));
+  }
+
+  void run(Instant firing) {
+    long tick = firing.getEpochSecond();
+    journal.started(replica, tick, Lease.current().map(Lease::token).orElse(0L));
     try {
       Thread.sleep(length.toMillis());
     } catch (InterruptedException e) {

@@ -6,18 +6,22 @@ import java.util.Locale;
 /** The schedulers that {@code --scheduler} can name. */
 enum SchedulerKind {
   SPRING,
-  QUARTZ;
+  QUARTZ,
+  SHEDLOCK,
+  JOBRUNR;
 
   Scheduler create() {
     return switch (this) {
       case SPRING -> new SpringScheduler();
       case QUARTZ -> new QuartzScheduler();
+      case SHEDLOCK -> new ShedLockScheduler();
+      case JOBRUNR -> new JobRunrScheduler();
     };
   }
 
   /** JobRunr's adapter is a mutex between different jobs, all of which must run. */
   boolean oncePerTick() {
-    return true;
+    return this != JOBRUNR;
   }
 
   /**

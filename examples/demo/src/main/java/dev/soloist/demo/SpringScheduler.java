@@ -38,14 +38,19 @@ final class SpringScheduler implements Scheduler {
     pool.setClock(clock);
     TaskScheduler scheduler = locker == null ? pool : new SingletonTaskScheduler(pool, locker);
 
+    AnnotationConfigApplicationContext context = contextFor(job);
+    context.registerBean("taskScheduler", TaskScheduler.class, () -> scheduler);
+    context.registerBean(Billing.class, () -> new Billing(job));
+    context.refresh();
+    return context;
+  }
+
+  static AnnotationConfigApplicationContext contextFor(Job job) {
     AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
     context
         .getEnvironment()
         .getPropertySources()
         .addFirst(new MapPropertySource("demo", Map.of("job.name", job.name())));
-    context.registerBean("taskScheduler", TaskScheduler.class, () -> scheduler);
-    context.registerBean(Billing.class, () -> new Billing(job));
-    context.refresh();
     return context;
   }
 }

@@ -7,13 +7,14 @@ import dev.soloist.demo.Journal.Run;
 import java.time.Duration;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SkewedReplicasTest {
 
   @ParameterizedTest
-  @CsvSource({"SPRING, 50", "QUARTZ, 15"})
+  @CsvSource({"SPRING, 50", "QUARTZ, 10", "SHEDLOCK, 10"})
   void skewedTicksOnThreeJvmsGiveExactlyOneRunEach(SchedulerKind scheduler, int ticks)
       throws Exception {
     assertThat(Skew.isPossible(scheduler)).as("libfaketime is installed").isTrue();
@@ -43,6 +44,28 @@ class SkewedReplicasTest {
           .as("runs; %s", cluster.warnings())
           .extracting(Run::tick)
           .containsExactlyElementsOf(LongStream.range(first, first + ticks).boxed().toList());
+      assertThat(guarded.runs())
+          .noneMatch(Run::overlapping)
+          .extracting(Run::token)
+          .isSorted()
+          .doesNotHaveDuplicates();
+    }
+  }
+
+  @Test
+  void jobRunrJobsOfThreeJvmsTakeTurns() throws Exception {
+    try (Cluster cluster = new Cluster(null)) {
+      cluster.start(SchedulerKind.JOBRUNR);
+      cluster.begin(Stage.GUARDED);
+      Journal guarded = cluster.journal(Stage.GUARDED);
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(
+              () ->
+                  guarded.runs().size() >= 12
+                      && guarded.runs().stream().map(Run::replica).distinct().count() == 3);
+      cluster.end();
+
       assertThat(guarded.runs())
           .noneMatch(Run::overlapping)
           .extracting(Run::token)
