@@ -1,6 +1,6 @@
 /** Locks and once-per-firing jobs, over any store on the module path. */
 module dev.soloist {
-  requires static transitive org.jspecify;
+  requires static org.jspecify;
 
   exports dev.soloist;
   exports dev.soloist.spi;

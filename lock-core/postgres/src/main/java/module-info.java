@@ -1,5 +1,6 @@
 /** Soloist's PostgreSQL stores, and fencing inside a transaction. */
 module dev.soloist.postgres {
+  requires static org.jspecify;
   requires transitive dev.soloist;
   requires transitive java.sql;
   requires com.zaxxer.hikari;
