@@ -17,8 +17,15 @@ import java.util.stream.Stream;
 final class Throughput {
   private static final List<Integer> THREADS = List.of(1, 8, 64);
   private static final Duration WARM_UP = Duration.ofSeconds(4);
+  private static final Duration MEASURED = Duration.ofSeconds(4);
+
+  /**
+   * Short for one thread, whose rate swings severalfold with the cores on which it and the server
+   * happen to run: contenders must take turns faster than that changes.
+   */
+  private static final Duration ROUND_ALONE = Duration.ofMillis(40);
+
   private static final Duration ROUND = Duration.ofMillis(500);
-  private static final int ROUNDS = 7;
 
   private Throughput() {}
 
@@ -47,7 +54,7 @@ final class Throughput {
         store + ": acquires and releases per second",
         "",
         "1 thread",
-        "Share of the floor (lowest to highest round)",
+        "Share of the floor (middle half of rounds)",
         "8 threads",
         "64 threads");
     for (int i = 0; i < contenders.size(); i++) {
@@ -57,8 +64,8 @@ final class Throughput {
           contenders.get(i).name(),
           byThreads.get(0).get(i).median(),
           share.median(),
-          share.quantile(0),
-          share.quantile(1),
+          share.quantile(0.25),
+          share.quantile(0.75),
           byThreads.get(1).get(i).median(),
           byThreads.get(2).get(i).median());
       if (i > 0) {
@@ -70,10 +77,11 @@ final class Throughput {
   private static List<Samples> rounds(List<List<Contender.Cycle>> cycles, int threads)
       throws Exception {
     List<Samples> samples = Stream.generate(Samples::new).limit(cycles.size()).toList();
-    for (int round = 0; round < ROUNDS; round++) {
+    Duration length = threads == 1 ? ROUND_ALONE : ROUND;
+    for (int round = 0; round < MEASURED.dividedBy(length); round++) {
       for (int turn = 0; turn < cycles.size(); turn++) {
         int who = (round + turn) % cycles.size();
-        samples.get(who).values().add(rate(cycles.get(who).subList(0, threads), ROUND));
+        samples.get(who).values().add(rate(cycles.get(who).subList(0, threads), length));
       }
     }
     return samples;
