@@ -11,6 +11,15 @@
   <name>Soloist</name>
   <description>Runs each scheduled job on one replica, once per firing.</description>
 
+  <inceptionYear>2026</inceptionYear>
+
+  <developers>
+    <developer>
+      <id>maintainers</id>
+      <name>The Soloist maintainers</name>
+    </developer>
+  </developers>
+
   <licenses>
     <license>
       <name>Apache-2.0</name>
@@ -36,7 +45,9 @@
     <module>cli</module>
     <module>examples/demo</module>
     <module>examples/fencing</module>
+    <module>examples/recipes</module>
     <module>verification/bench</module>
+    <module>verification/release</module>
   </modules>
 
   <properties>
@@ -128,6 +139,18 @@
           </configuration>
         </plugin>
         <plugin>
+          <artifactId>maven-clean-plugin</artifactId>
+          <version>3.5.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
         </plugin>
@@ -166,6 +189,52 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- Source and Javadoc jars of the published modules. -->
+      <id>docs</id>
+      <activation>
+        <property>
+          <name>!skipDocs</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <configuration>
+              <skipSource>${maven.deploy.skip}</skipSource>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <skip>${maven.deploy.skip}</skip>
+              <!-- A test asks for a comment on everything public; a tag for each parameter is noise. -->
+              <doclint>all,-missing</doclint>
+              <quiet>true</quiet>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <additionalJOptions>-J-XX:TieredStopAtLevel=1</additionalJOptions>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <!-- Error Prone hooks into javac's internals; 2.42 is its last release that runs on JDK 17. -->
       <id>lint</id>

@@ -12,6 +12,15 @@
   <name>Soloist BOM</name>
   <description>One version for all Soloist artifacts.</description>
 
+  <inceptionYear>2026</inceptionYear>
+
+  <developers>
+    <developer>
+      <id>maintainers</id>
+      <name>The Soloist maintainers</name>
+    </developer>
+  </developers>
+
   <licenses>
     <license>
       <name>Apache-2.0</name>
@@ -79,6 +88,11 @@
       <dependency>
         <groupId>dev.soloist</groupId>
         <artifactId>soloist-micrometer</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
+        <artifactId>soloist-cli</artifactId>
         <version>${project.version}</version>
       </dependency>
     </dependencies>

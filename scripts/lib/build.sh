@@ -13,6 +13,6 @@ build_if_changed() {
     return
   fi
   echo "Building $1. The first build downloads Maven and the libraries." >&2
-  (cd "$root" && ./mvnw --batch-mode --quiet -DskipLint -DskipTests -pl "$1" -am "$2") </dev/null >&2
+  (cd "$root" && ./mvnw --batch-mode --quiet -DskipLint -DskipDocs -DskipTests -pl "$1" -am "$2") </dev/null >&2
   echo "$root" >"$stamp"
 }
