@@ -48,6 +48,7 @@
     <module>examples/recipes</module>
     <module>verification/bench</module>
     <module>verification/release</module>
+    <module>verification/faults</module>
   </modules>
 
   <properties>

@@ -12,6 +12,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -43,6 +44,8 @@ public final class TcpProxy implements AutoCloseable {
 
   /** The text of the request whose reply is to be dropped, with one char per byte. */
   private final AtomicReference<@Nullable String> doomedRequest = new AtomicReference<>();
+
+  private final Map<String, String> replacements = new ConcurrentHashMap<>();
 
   /** Guards mode and delay, and is notified when they change. */
   private final Object gate = new Object();
@@ -132,6 +135,14 @@ public final class TcpProxy implements AutoCloseable {
    */
   public void dropNextReplyTo(String text) {
     doomedRequest.set(new String(text.getBytes(UTF_8), ISO_8859_1));
+  }
+
+  /**
+   * From now on, replaces ASCII text in replies, such as a port that a sentinel names, so that the
+   * client's next connection leads through a proxy too. The text must arrive in one read.
+   */
+  public void replaceInReplies(String text, String replacement) {
+    replacements.put(text, replacement);
   }
 
   /** Ends every fault. */
@@ -283,7 +294,11 @@ public final class TcpProxy implements AutoCloseable {
           } else if (losesReply()) {
             continue;
           }
-          to.getOutputStream().write(buffer, 0, length);
+          if (requests || replacements.isEmpty()) {
+            to.getOutputStream().write(buffer, 0, length);
+          } else {
+            to.getOutputStream().write(replaced(buffer, length));
+          }
         }
         awaitPassage();
         to.shutdownOutput();
@@ -294,6 +309,14 @@ public final class TcpProxy implements AutoCloseable {
         awaitPassage();
         reset();
       }
+    }
+
+    private byte[] replaced(byte[] reply, int length) {
+      String text = new String(reply, 0, length, ISO_8859_1);
+      for (Map.Entry<String, String> replacement : replacements.entrySet()) {
+        text = text.replace(replacement.getKey(), replacement.getValue());
+      }
+      return text.getBytes(ISO_8859_1);
     }
 
     private void markIfDoomed(byte[] request, int length) {

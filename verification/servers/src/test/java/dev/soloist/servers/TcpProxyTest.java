@@ -124,6 +124,16 @@ class TcpProxyTest {
   }
 
   @Test
+  void replacesTextInRepliesOnly() throws IOException {
+    proxy.replaceInReplies(":1", ":100");
+    proxy.replaceInReplies("INCR", "DECR");
+    try (Socket socket = connect()) {
+      assertThat(increment(socket)).isEqualTo(":100");
+      assertThat(increment(socket)).isEqualTo(":2");
+    }
+  }
+
+  @Test
   void pausedServerAnswersOnceResumedAndCanBeStopped() throws IOException {
     try (Socket socket = connect()) {
       redis.pause();

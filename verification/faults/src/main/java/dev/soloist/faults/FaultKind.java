@@ -1,0 +1,51 @@
+package dev.soloist.faults;
+
+import java.util.Locale;
+
+/** What can go wrong. */
+enum FaultKind {
+  /** SIGKILL, and a new process a little later. */
+  KILL(Scope.PROCESS),
+  /** SIGSTOP for longer than a lease. */
+  FREEZE(Scope.PROCESS),
+  /** The replica is restarted with a wrong wall clock, and later with the right one. */
+  SKEW(Scope.PROCESS),
+  /** Connections are reset and refused. */
+  CUT(Scope.LINK),
+  /** Nothing passes, and everything arrives when the link heals. */
+  SILENT(Scope.LINK),
+  /** Everything is delayed. */
+  SLOW(Scope.LINK),
+  /** Requests arrive, and no reply does. */
+  MUTE(Scope.LINK),
+  /** Now and then a request arrives, and its connection is reset in place of the reply. */
+  FLAKY(Scope.LINK),
+  /** The server crashes and starts again: Redis without its data, etcd as a whole cluster. */
+  RESTART(Scope.SERVER),
+  /** The sentinels promote the replica while the old primary still serves. */
+  FAILOVER(Scope.SERVER),
+  /** The Redis primary or the etcd leader is killed, and comes back as a follower. */
+  LEADER_LOSS(Scope.SERVER);
+
+  /** What a fault strikes. */
+  enum Scope {
+    PROCESS,
+    LINK,
+    SERVER
+  }
+
+  final Scope scope;
+
+  FaultKind(Scope scope) {
+    this.scope = scope;
+  }
+
+  /** A mute link does so when it heals, since TCP delivers no stream with a hole in it. */
+  boolean resetsConnections() {
+    return this == CUT || this == MUTE || this == FLAKY;
+  }
+
+  String label() {
+    return name().toLowerCase(Locale.ROOT).replace('_', ' ');
+  }
+}

@@ -1,0 +1,100 @@
+package dev.soloist.faults;
+
+import static dev.soloist.faults.Terms.LEASE;
+import static dev.soloist.faults.Terms.REPLICAS;
+import static dev.soloist.faults.Terms.SECOND;
+import static dev.soloist.faults.Terms.VETERANS;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+
+/**
+ * A run's settings, which determine its faults and the replicas' choices.
+ *
+ * @param broken whether the replicas use a {@link BrokenStore}
+ */
+record Plan(Store store, long seed, int seconds, int faults, int jobs, boolean broken) {
+  private static final int LARGEST_SKEW_SECONDS = 30;
+
+  /** Returns the faults by start. Those on different targets overlap; those on one never do. */
+  List<Fault> schedule() {
+    SplittableRandom random = new SplittableRandom(seed);
+    List<Fault> schedule = new ArrayList<>();
+    List<FaultKind> deck = new ArrayList<>();
+    long[] freeAt = new long[REPLICAS + 1];
+    long slot = seconds * SECOND / (faults + 1);
+    int skews = 0;
+    for (int i = 0; i < faults; i++) {
+      if (deck.isEmpty()) {
+        deck.addAll(deck(i == 0));
+      }
+      FaultKind kind = deck.remove(random.nextInt(deck.size()));
+      long due = (i + 1) * slot + random.nextLong(-slot / 2, slot / 2);
+      int target = target(kind, due, freeAt, random);
+      long start = Math.max(due, freeAt[target]);
+      long end = start + length(kind, random);
+      long amount =
+          switch (kind) {
+            case SKEW -> 1000L * skewSeconds(skews++, random);
+            case SLOW -> random.nextLong(20, 400);
+            default -> 0;
+          };
+      schedule.add(new Fault(kind, target, start, end, amount));
+      freeAt[target] = end + SECOND;
+    }
+    schedule.sort(Comparator.comparingLong(Fault::start));
+    return schedule;
+  }
+
+  /** The first deck has each kind once. Later ones have fewer of those that stop all jobs. */
+  private List<FaultKind> deck(boolean first) {
+    List<FaultKind> deck = new ArrayList<>();
+    for (FaultKind kind : FaultKind.values()) {
+      boolean rare = first || kind.scope == FaultKind.Scope.SERVER || kind == FaultKind.SKEW;
+      if (store.suffers(kind)) {
+        deck.addAll(Collections.nCopies(rare ? 1 : 3, kind));
+      }
+    }
+    return deck;
+  }
+
+  private static int target(FaultKind kind, long due, long[] freeAt, SplittableRandom random) {
+    if (kind.scope == FaultKind.Scope.SERVER) {
+      return Fault.SERVER;
+    }
+    int first = kind == FaultKind.KILL || kind == FaultKind.SKEW ? VETERANS : 0;
+    long soonest = Math.max(due, Arrays.stream(freeAt, first, REPLICAS).min().orElseThrow());
+    int[] free = IntStream.range(first, REPLICAS).filter(r -> freeAt[r] <= soonest).toArray();
+    return free[random.nextInt(free.length)];
+  }
+
+  private static long length(FaultKind kind, SplittableRandom random) {
+    return switch (kind) {
+      case FREEZE, SKEW -> random.nextLong(LEASE + SECOND, 3 * LEASE);
+      case KILL, RESTART, FAILOVER, LEADER_LOSS -> random.nextLong(SECOND / 5, SECOND);
+      default -> random.nextLong(LEASE / 4, 5 * LEASE / 2);
+    };
+  }
+
+  /**
+   * The extremes come first. A clock that is ahead passes over that many seconds of firings, so the
+   * lead is at most an eighth of the run, and small after the first time.
+   */
+  private int skewSeconds(int earlier, SplittableRandom random) {
+    return switch (earlier) {
+      case 0 -> Math.max(1, Math.min(LARGEST_SKEW_SECONDS, seconds / 8));
+      case 1 -> -LARGEST_SKEW_SECONDS;
+      default -> earlier % 2 == 0 ? random.nextInt(1, 3) : -random.nextInt(1, LARGEST_SKEW_SECONDS);
+    };
+  }
+
+  String command() {
+    return "scripts/faults run %s --seed %d --seconds %d --faults %d --jobs %d%s"
+        .formatted(store, seed, seconds, faults, jobs, broken ? " --broken" : "");
+  }
+}

@@ -1,0 +1,48 @@
+package dev.soloist.faults;
+
+import java.util.Locale;
+
+/** The stores that a run can use. */
+enum Store {
+  REDIS,
+  POSTGRES,
+  POSTGRES_ADVISORY,
+  ETCD,
+  FILE,
+  MARKER,
+  MARKER_TIME_ONLY;
+
+  boolean isFolder() {
+    return this == FILE || this == MARKER || this == MARKER_TIME_ONLY;
+  }
+
+  boolean suffers(FaultKind kind) {
+    return switch (kind) {
+      case FAILOVER -> this == REDIS;
+      case LEADER_LOSS -> this == REDIS || this == ETCD;
+      default -> kind.scope == FaultKind.Scope.PROCESS || !isFolder();
+    };
+  }
+
+  /** Returns whether the fault can end a replica's lock before the replica can know. */
+  boolean dropsLocks(Fault fault, int replica) {
+    boolean server = fault.target() == Fault.SERVER;
+    return switch (this) {
+      case REDIS -> server;
+      case POSTGRES_ADVISORY ->
+          server || (fault.target() == replica && fault.kind().resetsConnections());
+      default -> false;
+    };
+  }
+
+  /** Returns whether the fault can make the store forget that a firing was claimed. */
+  boolean dropsClaims(Fault fault) {
+    return this == REDIS && fault.target() == Fault.SERVER;
+  }
+
+  /** Returns the name on the command line. */
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}
