@@ -7,13 +7,11 @@ import dev.soloist.servers.Pause;
 import dev.soloist.servers.TcpProxy;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 
 /** Carries out a schedule, on a thread for each target. */
@@ -29,20 +27,18 @@ final class Injector {
   }
 
   /** Returns when every fault has healed. One that overruns delays the next on its target. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The completion service hands each one back.
   void run(List<Fault> schedule) throws InterruptedException, ExecutionException {
     long origin = System.nanoTime();
     ExecutorService threads = Executors.newCachedThreadPool();
     try {
       var lanes = new ExecutorCompletionService<Boolean>(threads);
-      List<Future<Boolean>> running = new ArrayList<>();
       for (int target = 0; target <= Fault.SERVER; target++) {
         int lane = target;
-        running.add(lanes.submit(() -> runLane(schedule, lane, origin)));
+        lanes.submit(() -> runLane(schedule, lane, origin));
       }
-      while (!running.isEmpty()) {
-        Future<Boolean> done = lanes.take();
-        done.get();
-        running.remove(done);
+      for (int done = 0; done <= Fault.SERVER; done++) {
+        lanes.take().get();
       }
     } finally {
       threads.shutdownNow();
