@@ -4,6 +4,7 @@ import dev.soloist.JobOptions;
 import dev.soloist.spi.Settings;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.quartz.JobDetail;
@@ -13,7 +14,11 @@ import org.quartz.Scheduler;
 import org.quartz.Trigger;
 
 /** Decides which jobs are guarded, under which name and with which options. */
-record JobCatalog(Matcher<JobKey> matcher, JobOptions defaults, Map<String, JobOptions> overrides) {
+record JobCatalog(
+    Matcher<JobKey> matcher,
+    JobOptions defaults,
+    Map<String, JobOptions> overrides,
+    BiFunction<String, JobOptions, JobOptions> customizer) {
   private static final String PREFIX = "soloist.";
 
   /** Quartz's XML plug-in watches each replica's own files with a job in this group. */
@@ -49,7 +54,8 @@ record JobCatalog(Matcher<JobKey> matcher, JobOptions defaults, Map<String, JobO
       options = options.with(setting.getKey(), setting.getValue());
     }
     JobOptions override = overrides.getOrDefault(name, JobOptions.defaults());
-    return new Entry(name, scheduleId, override.orElse(options).orElse(defaults));
+    return new Entry(
+        name, scheduleId, customizer.apply(name, override.orElse(options).orElse(defaults)));
   }
 
   private static void collect(Map<String, Object> data, Map<String, String> settings) {

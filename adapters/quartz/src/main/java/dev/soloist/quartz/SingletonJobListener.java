@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.quartz.JobDetail;
 import org.quartz.JobExecutionContext;
@@ -90,6 +91,7 @@ public final class SingletonJobListener extends SchedulerListenerSupport
     private final Map<String, JobOptions> overrides = new HashMap<>();
     private Matcher<JobKey> matcher = EverythingMatcher.allJobs();
     private JobOptions defaults = JobOptions.defaults();
+    private BiFunction<String, JobOptions, JobOptions> customizer = (name, options) -> options;
 
     private Builder(JobGuard guard) {
       this.guard = guard;
@@ -114,6 +116,15 @@ public final class SingletonJobListener extends SchedulerListenerSupport
      */
     public Builder job(String name, JobOptions options) {
       overrides.put(Settings.name("job name", name), requireNonNull(options, "options"));
+      return this;
+    }
+
+    /**
+     * Sets a function that has the last word on options. It gets a job's name in the store and the
+     * options from all other sources, on any thread, when the job is scheduled and at each firing.
+     */
+    public Builder customizer(BiFunction<String, JobOptions, JobOptions> customizer) {
+      this.customizer = requireNonNull(customizer, "customizer");
       return this;
     }
 
@@ -143,7 +154,9 @@ public final class SingletonJobListener extends SchedulerListenerSupport
       }
       SingletonJobListener listener =
           new SingletonJobListener(
-              scheduler, guard, new JobCatalog(matcher, defaults, Map.copyOf(overrides)));
+              scheduler,
+              guard,
+              new JobCatalog(matcher, defaults, Map.copyOf(overrides), customizer));
       // The role that takes leases comes last, when those that release them are in place.
       listeners.addSchedulerListener(listener);
       listeners.addJobListener(listener);

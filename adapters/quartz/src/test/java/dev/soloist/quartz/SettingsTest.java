@@ -70,6 +70,20 @@ class SettingsTest extends ClusterFixture {
   }
 
   @Test
+  void customizerHasTheLastWord() throws Exception {
+    holdJobs();
+    Replica replica = unguarded();
+    SingletonJobListener.builder(replica.locker)
+        .job(JOB, JobOptions.defaults().withPermits(2))
+        .customizer((name, options) -> name.equals(JOB) ? options.withPermits(7) : options)
+        .register(replica.scheduler);
+    replica.start(job(), once(now()));
+    awaitRuns(1);
+
+    assertThat(status().holders().get(0).mode()).isEqualTo(LockMode.permits(7));
+  }
+
+  @Test
   void permitsBoundTheOverlap() throws Exception {
     holdJobs();
     Replica replica = replica().start(job("soloist.permits", "2"), every(100));
