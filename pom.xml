@@ -42,6 +42,8 @@
     <module>adapters/jobrunr</module>
     <module>adapters/spring-aop</module>
     <module>adapters/micrometer</module>
+    <module>adapters/spring-boot</module>
+    <module>verification/boot4</module>
     <module>cli</module>
     <module>examples/demo</module>
     <module>examples/fencing</module>

@@ -95,6 +95,11 @@
         <artifactId>soloist-cli</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
+        <artifactId>soloist-spring-boot-starter</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

@@ -592,9 +592,9 @@ begin
               v_backend;
           end if;
         exception when insufficient_privilege then
-          raise exception 'the holder lives with backend %, which role % may not end (%). '
-            'Connect as the holder''s role, as a superuser, or with pg_signal_backend',
-            v_backend, current_user, sqlerrm;
+          raise exception 'the holder lives with backend %, which role % may not end (%). %',
+            v_backend, current_user, sqlerrm,
+            'Connect as the holder''s role, as a superuser, or with pg_signal_backend';
         end;
       end loop;
       perform pg_notify('soloist', p_namespace || '/' || p_name);

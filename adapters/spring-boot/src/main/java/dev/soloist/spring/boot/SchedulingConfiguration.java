@@ -1,0 +1,57 @@
+package dev.soloist.spring.boot;
+
+import dev.soloist.Locker;
+import dev.soloist.spring.boot.SoloistProperties.Mode;
+import dev.soloist.spring.scheduling.SingletonSchedulingConfigurer;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
+import org.springframework.boot.context.properties.bind.BindHandler;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
+import org.springframework.scheduling.config.TaskManagementConfigUtils;
+
+/**
+ * Guards Spring's scheduled tasks. Turning scheduling on stays the application's choice, since that
+ * also starts every other {@code @Scheduled} method.
+ */
+@Configuration(proxyBeanMethods = false)
+final class SchedulingConfiguration {
+  private static final String CONFIGURER = "soloistSchedulingConfigurer";
+
+  @Bean(CONFIGURER)
+  SingletonSchedulingConfigurer soloistSchedulingConfigurer(Locker locker, PropertyReader reader) {
+    boolean all = reader.properties().scheduling().mode() == Mode.ALL;
+    return new SingletonSchedulingConfigurer(locker, method -> all);
+  }
+
+  /**
+   * Moves the configurer behind all other beans. Configurers without an order run in that sequence,
+   * and a later one that sets a scheduler would replace the guard.
+   */
+  @Bean
+  static BeanDefinitionRegistryPostProcessor soloistSchedulingPlacement(Environment environment) {
+    return registry -> {
+      BeanDefinition configurer = registry.getBeanDefinition(CONFIGURER);
+      registry.removeBeanDefinition(CONFIGURER);
+      if (mode(environment) != Mode.OFF) {
+        registry.registerBeanDefinition(CONFIGURER, configurer);
+      } else if (registry.containsBeanDefinition(
+          TaskManagementConfigUtils.SCHEDULED_ANNOTATION_PROCESSOR_BEAN_NAME)) {
+        throw new SetupException(
+            "soloist.scheduling.mode is off, but scheduling is on, so jobs would run unguarded.",
+            "Remove the property, or leave out @EnableScheduling where it is set.");
+      }
+    };
+  }
+
+  /** The other properties are read later, when tests have added their dynamic ones. */
+  private static Mode mode(Environment environment) {
+    return PropertyReader.bind(
+            environment,
+            "soloist.scheduling",
+            SoloistProperties.Scheduling.class,
+            BindHandler.DEFAULT)
+        .mode();
+  }
+}

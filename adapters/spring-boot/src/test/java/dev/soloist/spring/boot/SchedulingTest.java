@@ -1,0 +1,211 @@
+package dev.soloist.spring.boot;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.soloist.LockEvent;
+import dev.soloist.LockListener;
+import dev.soloist.LockMode;
+import dev.soloist.spring.scheduling.EnableSingletonScheduling;
+import dev.soloist.spring.scheduling.EveryReplica;
+import dev.soloist.spring.scheduling.SingletonJob;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.DeferredImportSelector;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.Ordered;
+import org.springframework.core.type.AnnotationMetadata;
+import org.springframework.scheduling.annotation.EnableScheduling;
+import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.scheduling.annotation.SchedulingConfigurer;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
+
+class SchedulingTest extends BootFixture {
+  /** Due at start-up, and never again during a test. */
+  private static final String RARELY = "P3650D";
+
+  @EnableScheduling
+  static class On {}
+
+  @EnableSingletonScheduling
+  static class OnByHand {}
+
+  @Import(Runs.class)
+  static class Jobs {
+    private final Runs runs;
+
+    Jobs(Runs runs) {
+      this.runs = runs;
+    }
+
+    @Scheduled(fixedRateString = RARELY)
+    @SingletonJob(name = "billing", permits = "3")
+    void bill() {
+      runs.record("billing");
+    }
+
+    @Scheduled(fixedRateString = RARELY)
+    @SingletonJob(name = "reports.daily")
+    void report() {
+      runs.record("report");
+    }
+
+    @Scheduled(fixedRateString = RARELY)
+    void plain() {
+      runs.record("plain");
+    }
+
+    @Scheduled(fixedRateString = RARELY)
+    @EveryReplica
+    void local() {
+      runs.record("local");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void markedJobsRunOnOneOfTwoReplicas(boolean lazy) {
+    String laziness = "spring.main.lazy-initialization=" + lazy;
+    var first = app(On.class, Jobs.class).start(MEMORY, laziness);
+    assertThat(Runs.of(first, 4).names)
+        .containsExactlyInAnyOrder(
+            "billing", "reports.daily", "plain unguarded", "local unguarded");
+
+    var second = app(On.class, Jobs.class, Skips.class).start(MEMORY, laziness);
+    eventually(() -> second.getBean(Skips.class).count.get() == 2);
+
+    assertThat(Runs.of(second, 2).names)
+        .containsExactlyInAnyOrder("plain unguarded", "local unguarded");
+    assertThat(second.getBeanNamesForType(ThreadPoolTaskScheduler.class))
+        .containsExactly("taskScheduler");
+  }
+
+  static class Skips implements LockListener {
+    final AtomicInteger count = new AtomicInteger();
+
+    @Override
+    public void onEvent(LockEvent event) {
+      if (event.type() == LockEvent.Type.SKIPPED) {
+        count.incrementAndGet();
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(classes = {On.class, OnByHand.class})
+  void modeAllGuardsUnmarkedMethodsToo(Class<?> scheduling) {
+    var context = app(scheduling, Jobs.class).start(MEMORY, "soloist.scheduling.mode=ALL");
+
+    assertThat(Runs.of(context, 4).names)
+        .containsExactlyInAnyOrder(
+            "billing", "reports.daily", Jobs.class.getName() + ".plain", "local unguarded");
+  }
+
+  @Test
+  void annotationWinsOverJobDefaults() {
+    var context = app(On.class, Jobs.class).start(MEMORY, "soloist.job-defaults.permits=2");
+
+    assertThat(Runs.of(context, 4).modes)
+        .isEqualTo(Map.of("billing", LockMode.permits(3), "reports.daily", LockMode.permits(2)));
+  }
+
+  @Test
+  void overrideWinsOverTheAnnotation() {
+    var context =
+        app(On.class, Jobs.class)
+            .start(
+                MEMORY,
+                "soloist.jobs.billing.permits=4",
+                "soloist.jobs[reports.daily].overlap=Allow");
+
+    assertThat(Runs.of(context, 4).modes)
+        .isEqualTo(Map.of("billing", LockMode.permits(4), "reports.daily", LockMode.SHARED));
+  }
+
+  @Test
+  void environmentNamesAJobWithoutItsPunctuation() {
+    var context =
+        app(On.class, Jobs.class)
+            .variable("SOLOIST_JOBS_REPORTSDAILY_PERMITS", "6")
+            .variable("SOLOIST_JOBS_BILLING_MIN_HOLD", "1h")
+            .start(MEMORY, "soloist.jobs[reports.daily].permits=5");
+
+    assertThat(Runs.of(context, 4).modes).containsEntry("reports.daily", LockMode.permits(6));
+    eventually(() -> locker(context).admin().inspect("billing").holders().get(0).released());
+    assertThat(output()).doesNotContain("no property soloist.jobs");
+  }
+
+  @Test
+  void overrideThatMatchesNoJobStopsStartUp() {
+    assertThat(app(On.class, Jobs.class).analysis(MEMORY, "soloist.jobs.biling.max-hold=1h"))
+        .contains("soloist.jobs[biling] matches no guarded job", "[billing, reports.daily]");
+  }
+
+  static class Namesake {
+    @Scheduled(fixedRateString = RARELY)
+    @SingletonJob(name = "Billing")
+    void bill() {}
+  }
+
+  @Test
+  void overrideThatMatchesTwoJobsStopsStartUp() {
+    assertThat(
+            app(On.class, Jobs.class, Namesake.class)
+                .analysis(MEMORY, "soloist.jobs.billing.lease=1m"))
+        .contains("[Billing, billing]");
+  }
+
+  @Test
+  void schedulingThatIsOffMustBeDeclaredSo() {
+    assertThatThrownBy(() -> app(Jobs.class).start(MEMORY))
+        .hasStackTraceContaining("add @EnableScheduling");
+
+    var context =
+        app(Jobs.class)
+            .start(MEMORY, "soloist.scheduling.mode=off", "soloist.jobs.billing.lease=1m");
+
+    assertLocksIn("memory:", context);
+  }
+
+  @Test
+  void modeOffNeverLeavesJobsUnguarded() {
+    // YAML reads a bare "off" as false.
+    assertThat(app(On.class, Jobs.class).analysis(MEMORY, "soloist.scheduling.mode=false"))
+        .contains("scheduling is on");
+  }
+
+  /** Registers its bean after the starter's, as a later auto-configuration would. */
+  @Import(Late.Selector.class)
+  static class Late {
+    static class Selector implements DeferredImportSelector, Ordered {
+      @Override
+      public String[] selectImports(AnnotationMetadata source) {
+        return new String[] {OtherScheduler.class.getName()};
+      }
+
+      @Override
+      public int getOrder() {
+        return LOWEST_PRECEDENCE;
+      }
+    }
+  }
+
+  static class OtherScheduler {
+    @Bean
+    SchedulingConfigurer other(ThreadPoolTaskScheduler scheduler) {
+      return registrar -> registrar.setTaskScheduler(scheduler);
+    }
+  }
+
+  @Test
+  void laterAutoConfigurationThatSetsASchedulerKeepsTheGuard() {
+    var context = app(On.class, Jobs.class, Late.class).start(MEMORY);
+
+    assertThat(context.getBeanDefinitionNames()).containsSubsequence("soloistLocker", "other");
+    assertThat(Runs.of(context, 4).names).contains("billing", "reports.daily");
+  }
+}
