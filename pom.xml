@@ -45,6 +45,7 @@
     <module>adapters/spring-boot</module>
     <module>verification/boot4</module>
     <module>cli</module>
+    <module>examples/boot</module>
     <module>examples/demo</module>
     <module>examples/fencing</module>
     <module>examples/recipes</module>

@@ -76,19 +76,32 @@
   </dependencies>
 
   <build>
+    <finalName>shop</finalName>
     <plugins>
       <plugin>
         <groupId>org.springframework.boot</groupId>
         <artifactId>spring-boot-maven-plugin</artifactId>
         <version>${boot.newest.version}</version>
-        <configuration>
-          <finalName>shop</finalName>
-        </configuration>
         <executions>
           <execution>
             <goals>
               <goal>repackage</goal>
             </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <!-- The test starts the finished jar. -->
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <phase>integration-test</phase>
+            <configuration>
+              <systemPropertyVariables>
+                <shop.jar>${project.build.directory}/shop.jar</shop.jar>
+              </systemPropertyVariables>
+            </configuration>
           </execution>
         </executions>
       </plugin>
