@@ -97,6 +97,7 @@ final class PropertyReader implements SmartInitializingSingleton {
   private void checkForUnknownKeys(Environment environment) {
     Set<String> flatNames = new HashSet<>();
     bound.forEach(name -> flatNames.add(flat(name.toString())));
+    Set<ConfigurationPropertyName> seen = new HashSet<>();
     List<String> keys = new ArrayList<>();
     List<String> variables = new ArrayList<>();
     for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
@@ -107,7 +108,11 @@ final class PropertyReader implements SmartInitializingSingleton {
           source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource;
       for (ConfigurationPropertyName name : names.filter(ROOT::isAncestorOf)) {
         ConfigurationProperty property = source.getConfigurationProperty(name);
-        if (property == null || bound.contains(name) || !hasText(property.getValue().toString())) {
+        // Only the first source counts: it may set to nothing what a later one sets.
+        if (property == null
+            || !seen.add(name)
+            || bound.contains(name)
+            || !hasText(property.getValue().toString())) {
           continue;
         }
         if (!isEnvironment) {

@@ -9,7 +9,8 @@ import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
-import org.springframework.scheduling.config.TaskManagementConfigUtils;
+import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
+import org.springframework.beans.factory.ListableBeanFactory;
 
 /**
  * Guards Spring's scheduled tasks. Turning scheduling on stays the application's choice, since that
@@ -36,13 +37,17 @@ final class SchedulingConfiguration {
       registry.removeBeanDefinition(CONFIGURER);
       if (mode(environment) != Mode.OFF) {
         registry.registerBeanDefinition(CONFIGURER, configurer);
-      } else if (registry.containsBeanDefinition(
-          TaskManagementConfigUtils.SCHEDULED_ANNOTATION_PROCESSOR_BEAN_NAME)) {
+      } else if (isSchedulingOn((ListableBeanFactory) registry)) {
         throw new SetupException(
             "soloist.scheduling.mode is off, but scheduling is on, so jobs would run unguarded.",
             "Remove the property, or leave out @EnableScheduling where it is set.");
       }
     };
+  }
+
+  /** By type, since the bean's name differs between Spring 6 and 7. */
+  private static boolean isSchedulingOn(ListableBeanFactory beans) {
+    return beans.getBeanNamesForType(ScheduledAnnotationBeanPostProcessor.class, true, false).length > 0;
   }
 
   /** The other properties are read later, when tests have added their dynamic ones. */

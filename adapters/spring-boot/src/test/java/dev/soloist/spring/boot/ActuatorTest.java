@@ -78,7 +78,9 @@ class ActuatorTest extends BootFixture {
       }
       assertThat(get(context, "configprops")).contains("management.endpoint");
       eventually(
-          () -> meters.find("soloist.acquired").tag("name", "BootFixture.Payments.pay").counter() != null);
+          () ->
+              meters.find("soloist.acquired").tag("name", "BootFixture.Payments.pay").counter()
+                  != null);
       eventually(() -> meters.find("soloist.lock").tag("name", "billing").timer() != null);
 
       link.cut();

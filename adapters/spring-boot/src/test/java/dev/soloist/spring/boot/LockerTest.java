@@ -57,6 +57,17 @@ class LockerTest extends BootFixture {
     assertThatThrownBy(() -> locker.acquire("late")).hasMessageContaining("closed");
   }
 
+  @Test
+  void storeThatIsSetToNothingMakesWayForAUrl() {
+    var context =
+        app()
+            .variable("SOLOIST_STORE", "")
+            .variable("SOLOIST_URL", "memory:")
+            .start("soloist.store=postgres");
+
+    assertLocksIn("memory:", context);
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"a=b", "soloist.url= ", "spring.main.lazy-initialization=true"})
   void noStoreStopsStartUp(String property) {

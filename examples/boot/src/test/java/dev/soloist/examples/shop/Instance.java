@@ -18,7 +18,8 @@ import java.util.concurrent.CompletableFuture;
 
 /** The finished jar, in a JVM of its own. */
 final class Instance implements AutoCloseable {
-  private final HttpClient http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private final HttpClient http =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   private final int port = Ports.free();
   private final Path log;
   private final Process process;
