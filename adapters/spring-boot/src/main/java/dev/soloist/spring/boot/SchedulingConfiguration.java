@@ -3,6 +3,7 @@ package dev.soloist.spring.boot;
 import dev.soloist.Locker;
 import dev.soloist.spring.boot.SoloistProperties.Mode;
 import dev.soloist.spring.scheduling.SingletonSchedulingConfigurer;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.boot.context.properties.bind.BindHandler;
@@ -10,7 +11,6 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
-import org.springframework.beans.factory.ListableBeanFactory;
 
 /**
  * Guards Spring's scheduled tasks. Turning scheduling on stays the application's choice, since that
@@ -47,7 +47,8 @@ final class SchedulingConfiguration {
 
   /** By type, since the bean's name differs between Spring 6 and 7. */
   private static boolean isSchedulingOn(ListableBeanFactory beans) {
-    return beans.getBeanNamesForType(ScheduledAnnotationBeanPostProcessor.class, true, false).length > 0;
+    return beans.getBeanNamesForType(ScheduledAnnotationBeanPostProcessor.class, true, false).length
+        > 0;
   }
 
   /** The other properties are read later, when tests have added their dynamic ones. */
