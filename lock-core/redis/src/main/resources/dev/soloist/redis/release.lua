@@ -7,8 +7,9 @@
 -- A record of this holder alone is the common case, and needs none of the functions below.
 if not ARGV[2] then
   local text = redis.pcall('GET', KEYS[1])
-  local alone = '^format=1\nholder=([^\t]+)\t[^\n]*\texpires=%d+\n$'
-  if type(text) == 'string' and string.match(text, alone) == ARGV[1] then
+  local start = 'format=1\nholder=' .. ARGV[1] .. '\t'
+  if type(text) == 'string' and string.sub(text, 1, #start) == start and
+      string.find(text, '\n', #start, true) == #text then
     redis.call('DEL', KEYS[1])
     redis.pcall('PUBLISH', KEYS[1], '')
     return 1

@@ -32,6 +32,7 @@ final class RedisContenders {
                 jedis.ping();
               };
             }),
+        new Contender("Two bare fenced scripts", lock -> bareScripts(redis, lock, open)),
         Contender.soloist("Soloist", open.add(Locker.open(redis.url()))),
         Contender.shedLock("ShedLock, safeUpdate", shedLock(redis, true, open)),
         Contender.shedLock("ShedLock, no owner check", shedLock(redis, false, open)),
@@ -46,6 +47,22 @@ final class RedisContenders {
             }),
         Contender.of("Redisson, plain", redisson::getLock),
         Contender.of("Spring Integration", registry(redis, open)::obtain));
+  }
+
+  /** The least that a fenced lock can do: no holder record, no renewal, no word to waiters. */
+  private static Contender.Cycle bareScripts(RedisServer redis, String lock, Resources open) {
+    Jedis jedis = open.add(new Jedis("127.0.0.1", redis.port()));
+    String take =
+        jedis.scriptLoad(
+            "return redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', 30000)"
+                + " and redis.call('INCR', KEYS[2])");
+    String free =
+        jedis.scriptLoad(
+            "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('DEL', KEYS[1])");
+    return () -> {
+      Contender.require(jedis.evalsha(take, 2, lock, "token", "owner") != null);
+      jedis.evalsha(free, 1, lock, "owner");
+    };
   }
 
   static RedissonClient redisson(RedisServer redis, Resources open) {

@@ -17,7 +17,10 @@ import java.util.stream.Stream;
 final class Throughput {
   private static final List<Integer> THREADS = List.of(1, 8, 64);
   private static final Duration WARM_UP = Duration.ofSeconds(4);
-  private static final Duration MEASURED = Duration.ofSeconds(4);
+  private static final Duration MEASURED = Duration.ofSeconds(6);
+
+  /** On a slow store, four seconds are too few calls for the optimising compiler to start. */
+  private static final int WARM_UP_CYCLES = 15_000;
 
   /**
    * Short for one thread, whose rate swings severalfold with the cores on which it and the server
@@ -42,7 +45,10 @@ final class Throughput {
     // Twice, since contenders share libraries whose code is compiled again when the next one runs.
     for (int threads : List.of(8, 1)) {
       for (List<Contender.Cycle> each : cycles) {
-        rate(each.subList(0, threads), WARM_UP);
+        double done = 0;
+        do {
+          done += rate(each.subList(0, threads), WARM_UP) * WARM_UP.toSeconds();
+        } while (threads > 1 && done < WARM_UP_CYCLES);
       }
     }
     List<List<Samples>> byThreads = new ArrayList<>();
