@@ -5,18 +5,38 @@
 --#include clock.lua
 --#include record.lua
 
--- Many readers of one name cost one load and one save.
-local records, changed, answers = {}, {}, {}
-for i, key in ipairs(KEYS) do
-  local record, failure = records[key], nil
-  if not record then record, failure = load(key) end
-  records[key] = record
-  local seat = record and record.live[ARGV[2 * i - 1]]
-  if seat then
-    prolong(seat, ARGV[2 * i])
-    changed[key] = record
+-- A record of this holder alone is the common case, and needs only a new end of its one line.
+local function prolong_alone(key, id, millis)
+  local text, start = redis.pcall('GET', key), FORMAT .. 'holder=' .. id .. '\t'
+  if type(text) ~= 'string' or string.sub(text, 1, #start) ~= start or
+      string.find(text, '\n', #start, true) ~= #text then
+    return false
   end
-  answers[i] = failure or (seat and 1 or 0)
+  -- A time has 16 digits until the year 2286.
+  local expires = tonumber(string.match(text, '^\texpires=(%d+)\n', -26) or 0)
+  local wanted = now + millis * 1000
+  if expires <= now or expires > wanted then return false end
+  redis.call('SET', key, string.sub(text, 1, -18) .. digits(wanted) .. '\n', 'PX', millis)
+  return true
 end
+
+-- Many readers of one name cost one load and one save.
+local records, changed = {}, {}
+local function renew(key, id, millis)
+  local record, failure = records[key], nil
+  if not record then
+    if prolong_alone(key, id, millis) then return 1 end
+    record, failure = load(key)
+  end
+  records[key] = record
+  local seat = record and record.live[id]
+  if not seat then return failure or 0 end
+  prolong(seat, millis)
+  changed[key] = record
+  return 1
+end
+
+local answers = {}
+for i, key in ipairs(KEYS) do answers[i] = renew(key, ARGV[2 * i - 1], ARGV[2 * i]) end
 for _, record in pairs(changed) do save(record) end
 return answers

@@ -3,6 +3,7 @@ package dev.soloist.bench;
 import dev.soloist.Locker;
 import dev.soloist.servers.RedisServer;
 import java.lang.management.ManagementFactory;
+import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -68,7 +69,6 @@ final class HeldLocks {
     Set<Thread> others = Thread.getAllStackTraces().keySet();
     try (Resources own = new Resources()) {
       Client client = connect.apply(own);
-      long heap = usedHeap();
       long start = System.nanoTime();
       List<BooleanSupplier> held = take(client, "held-", count);
       double micros = (System.nanoTime() - start) / 1e3 / count;
@@ -88,16 +88,24 @@ final class HeldLocks {
                                 && !thread.getName().startsWith("process reaper"))
                     .count());
       }
+      long callsSince = scriptCalls(redis, "calls=") - calls;
+      long microsSince = scriptCalls(redis, "calls=\\d+,usec=") - serverMicros;
+      long connections = Target.redisInfo(redis, "connected_clients:") - 1;
+      // Of as many locks again: only now has the garbage of the previous client gone for good.
+      long heap = usedHeap();
+      List<BooleanSupplier> more = take(client, "more-", count);
+      long heapPerLock = (usedHeap() - heap) / more.size();
+      Reference.reachabilityFence(more);
       Table.row(
           "%s | %,d | %.0f microseconds | %,d B | %d | %d | %.1f | %.1f%% | %d",
           name,
           count,
           micros,
-          (usedHeap() - heap) / count,
+          heapPerLock,
           threads,
-          Target.redisInfo(redis, "connected_clients:") - 1,
-          (scriptCalls(redis, "calls=") - calls) / (double) WATCHED.toSeconds(),
-          (scriptCalls(redis, "calls=\\d+,usec=") - serverMicros) / 10.0 / WATCHED.toMillis(),
+          connections,
+          callsSince / (double) WATCHED.toSeconds(),
+          microsSince / 10.0 / WATCHED.toMillis(),
           held.stream().filter(lock -> !lock.getAsBoolean()).count());
     }
     redis.cli("FLUSHALL");
