@@ -78,7 +78,7 @@ final class EngineJobGuard implements JobGuard {
             ? explain(refused.result(), firing, terms)
             : JobResult.skipped(SkipReason.SHUTDOWN, "the locker is closed");
     SkipReason reason = skip.skipReason().orElseThrow();
-    acquisition.report(level(reason, firing), LockEvent.Type.SKIPPED, skip);
+    acquisition.report(level(reason, firing, answer), LockEvent.Type.SKIPPED, skip);
     if (reason == SkipReason.ALREADY_RUN || reason == SkipReason.BUSY) {
       standBy.watch(name, firing, terms, rerun);
     }
@@ -102,7 +102,10 @@ final class EngineJobGuard implements JobGuard {
                 + ". Correct the wrong clock, and reset the job if the claim lies in the future.");
       }
       return JobResult.skipped(
-          SkipReason.ALREADY_RUN, "the later firing of " + newest + " was already claimed");
+          SkipReason.ALREADY_RUN,
+          "the later firing of "
+              + newest
+              + " was already claimed, so this one may not have run anywhere. Check for a clock that is wrong or a replica that is late.");
     }
     if (refusal instanceof AcquireResult.TooFarAhead ahead) {
       return JobResult.skipped(
@@ -123,15 +126,22 @@ final class EngineJobGuard implements JobGuard {
     return JobResult.skipped(SkipReason.PAUSED, "it is paused");
   }
 
-  private static Level level(SkipReason reason, Firing firing) {
+  private static Level level(SkipReason reason, Firing firing, Acquisition.Answer answer) {
     return switch (reason) {
-      case ALREADY_RUN, NOT_DUE -> Level.DEBUG;
+      case ALREADY_RUN -> isPassedOver(firing, answer) ? Level.WARNING : Level.DEBUG;
+      case NOT_DUE -> Level.DEBUG;
       // Under a fixed delay, busy only means that another replica has the turn.
       case BUSY ->
           firing.time().isPresent() || firing.equals(Firing.manual()) ? Level.WARNING : Level.DEBUG;
       case PAUSED, SHUTDOWN -> Level.INFO;
       case CLOCK_SKEW -> Level.ERROR;
     };
+  }
+
+  private static boolean isPassedOver(Firing firing, Acquisition.Answer answer) {
+    return answer instanceof Acquisition.Refused refused
+        && refused.result() instanceof AcquireResult.AlreadyClaimed claimed
+        && firing.time().filter(claimed.newest()::isAfter).isPresent();
   }
 
   @Override

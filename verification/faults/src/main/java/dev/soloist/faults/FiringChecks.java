@@ -46,8 +46,22 @@ final class FiringChecks {
   }
 
   /** A request that took a whole timeout may have been sent twice, and arrive after its answer. */
-  private static boolean isInDoubt(Request request) {
-    return request.outcome.equals(Request.FAILED) || request.answered - request.asked >= TIMEOUT;
+  private boolean isInDoubt(Request request) {
+    return request.outcome.equals(Request.FAILED)
+        || request.answered - request.asked >= TIMEOUT
+        || wasOvertakenBetweenTries(request);
+  }
+
+  /**
+   * An advisory claim outlives its session, and the lock does not. So if the grant's reply is lost,
+   * the next firing can be claimed before the request is sent again.
+   */
+  private boolean wasOvertakenBetweenTries(Request request) {
+    return request.answered > history.due(request.firing + PERIOD_MILLIS)
+        && history.store == Store.POSTGRES_ADVISORY
+        && history.faults.stream()
+            .filter(fault -> history.store.dropsLocks(fault, request.life.replica()))
+            .anyMatch(fault -> fault.start() <= request.answered && request.asked <= fault.end());
   }
 
   void check() {

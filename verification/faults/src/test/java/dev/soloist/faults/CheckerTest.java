@@ -75,6 +75,20 @@ class CheckerTest {
   }
 
   @Test
+  void acceptsAnAdvisoryClaimWhoseSecondTryCameAfterTheNextFiring() {
+    assertThat(lostReply(Store.POSTGRES_ADVISORY, 10_400).check().violations()).isEmpty();
+    fails(lostReply(Store.POSTGRES_ADVISORY, 10_200), Promise.NONE_MISSED);
+    fails(lostReply(Store.POSTGRES, 10_400), Promise.NONE_MISSED);
+  }
+
+  private static Story lostReply(Store store, long answered) {
+    return new Story(store, FIRING)
+        .fault(FaultKind.FLAKY, 1, 9_900, 10_100, 0)
+        .hears(1, FIRING, SkipReason.ALREADY_RUN, answered)
+        .hears(0, FIRING, SkipReason.ALREADY_RUN);
+  }
+
+  @Test
   void findsTooManyHoldersInEachMode() {
     LockMode two = LockMode.permits(2);
     Story readers = etcd().holds(0, SHARED, 1, 100, 900).holds(1, SHARED, 2, 200, 900);

@@ -60,9 +60,13 @@ final class Story {
   }
 
   Story hears(int replica, long firing, Object answer) {
+    return hears(replica, firing, answer, firing + 5);
+  }
+
+  Story hears(int replica, long firing, Object answer, long at) {
     int id = ++ids;
     line(replica, firing, Event.Type.ASK, id, JOB, LockMode.EXCLUSIVE, firing);
-    return line(replica, firing + 5, Event.Type.ANSWER, id, answer);
+    return line(replica, at, Event.Type.ANSWER, id, answer);
   }
 
   Story holds(int replica, LockMode mode, long token, long from, long to) {
