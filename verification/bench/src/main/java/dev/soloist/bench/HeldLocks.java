@@ -91,7 +91,7 @@ final class HeldLocks {
       long callsSince = scriptCalls(redis, "calls=") - calls;
       long microsSince = scriptCalls(redis, "calls=\\d+,usec=") - serverMicros;
       long connections = Target.redisInfo(redis, "connected_clients:") - 1;
-      // Of as many locks again: only now has the garbage of the previous client gone for good.
+      // Of as many locks again, so that what the client needs only once does not count.
       long heap = usedHeap();
       List<BooleanSupplier> more = take(client, "more-", count);
       long heapPerLock = (usedHeap() - heap) / more.size();
@@ -120,8 +120,12 @@ final class HeldLocks {
         + Target.redisInfo(redis, "cmdstat_eval:" + field);
   }
 
-  private static long usedHeap() {
-    ManagementFactory.getMemoryMXBean().gc();
+  /** Collects several times, since what a cleaner or a weak reference held goes only later. */
+  private static long usedHeap() throws InterruptedException {
+    for (int i = 0; i < 3; i++) {
+      ManagementFactory.getMemoryMXBean().gc();
+      Thread.sleep(200);
+    }
     return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
   }
 }
