@@ -64,7 +64,7 @@ class SetUpTest {
   @AutoClose
   private static final EtcdServer GUARDED =
       EtcdServer.builder()
-          .user("admin", SECRET + " @:/é")
+          .user("admin", SECRET + " @:/%")
           .flags("--auth-token-ttl=1", "--bcrypt-cost=4")
           .launch();
 

@@ -9,7 +9,7 @@ if not ARGV[2] then
   local text = redis.pcall('GET', KEYS[1])
   local start = 'format=1\nholder=' .. ARGV[1] .. '\t'
   if type(text) == 'string' and string.sub(text, 1, #start) == start and
-      string.find(text, '\n', #start, true) == #text then
+      string.find(text, '\n', #start, true) == #text and string.find(text, '^\texpires=%d+\n', -26) then
     redis.call('DEL', KEYS[1])
     redis.pcall('PUBLISH', KEYS[1], '')
     return 1
