@@ -3,8 +3,8 @@ package dev.soloist.bench;
 import dev.soloist.Locker;
 import dev.soloist.servers.RedisServer;
 import java.lang.management.ManagementFactory;
-import java.lang.ref.Reference;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -70,7 +70,7 @@ final class HeldLocks {
     try (Resources own = new Resources()) {
       Client client = connect.apply(own);
       long start = System.nanoTime();
-      List<BooleanSupplier> held = take(client, "held-", count);
+      List<BooleanSupplier> held = new ArrayList<>(take(client, "held-", count));
       double micros = (System.nanoTime() - start) / 1e3 / count;
 
       long calls = scriptCalls(redis, "calls=");
@@ -93,9 +93,8 @@ final class HeldLocks {
       long connections = Target.redisInfo(redis, "connected_clients:") - 1;
       // Of as many locks again, so that what the client needs only once does not count.
       long heap = usedHeap();
-      List<BooleanSupplier> more = take(client, "more-", count);
-      long heapPerLock = (usedHeap() - heap) / more.size();
-      Reference.reachabilityFence(more);
+      held.addAll(take(client, "more-", count));
+      long heapPerLock = (usedHeap() - heap) / count;
       Table.row(
           "%s | %,d | %.0f microseconds | %,d B | %d | %d | %.1f | %.1f%% | %d",
           name,
