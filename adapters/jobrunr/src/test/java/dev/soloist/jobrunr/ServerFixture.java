@@ -23,6 +23,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
 import org.jobrunr.jobs.Job;
 import org.jobrunr.jobs.JobDetails;
 import org.jobrunr.jobs.JobParameter;
@@ -201,18 +202,20 @@ public abstract class ServerFixture {
     return enqueue(Billing.class, method, arguments);
   }
 
-  static void await(Callable<Boolean> condition) {
-    Awaitility.await()
+  /** On virtual threads, the error that one test provokes in a worker would reach every wait. */
+  static ConditionFactory patiently() {
+    return Awaitility.await()
+        .dontCatchUncaughtExceptions()
         .pollInterval(Duration.ofMillis(20))
-        .atMost(Duration.ofSeconds(60))
-        .until(condition);
+        .atMost(Duration.ofSeconds(60));
+  }
+
+  static void await(Callable<Boolean> condition) {
+    patiently().until(condition);
   }
 
   Job awaitState(UUID id, StateName state) {
-    return Awaitility.await()
-        .pollInterval(Duration.ofMillis(20))
-        .atMost(Duration.ofSeconds(60))
-        .until(() -> storage.getJobById(id), job -> job.hasState(state));
+    return patiently().until(() -> storage.getJobById(id), job -> job.hasState(state));
   }
 
   String awaitFailure(UUID id) {

@@ -2,7 +2,6 @@ package dev.soloist.jobrunr;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 import static org.jobrunr.jobs.states.StateName.ENQUEUED;
 import static org.jobrunr.jobs.states.StateName.FAILED;
 import static org.jobrunr.jobs.states.StateName.PROCESSING;
@@ -96,7 +95,7 @@ class TwoServersTest {
     try {
       startReplica(postgres);
       startReplica(postgres);
-      await()
+      ServerFixture.patiently()
           .pollInterval(Duration.ofMillis(250))
           .atMost(Duration.ofMinutes(4))
           .failFast("a server ended", () -> !replicas.stream().allMatch(Process::isAlive))

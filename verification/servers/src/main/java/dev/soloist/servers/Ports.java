@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /** Hands out loopback ports. */
@@ -33,6 +35,24 @@ public final class Ports {
       }
     }
     throw new IllegalStateException("No free loopback port from " + FIRST + " upwards");
+  }
+
+  /**
+   * Listens on a port that this JVM has just closed. A child process that is being started has a
+   * copy of every socket for a moment, and keeps the port taken until it has closed that.
+   */
+  static ServerSocket listen(int port) {
+    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(5);
+    while (true) {
+      try {
+        return new ServerSocket(port, 512, InetAddress.getLoopbackAddress());
+      } catch (IOException e) {
+        if (System.nanoTime() - deadline > 0) {
+          throw new ClashException("Cannot listen on port " + port + ": " + e);
+        }
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5));
+      }
+    }
   }
 
   /** Repeats a launch, which picks new ports each time, if another process took one first. */

@@ -218,11 +218,7 @@ public final class TcpProxy implements AutoCloseable {
     private final Thread thread;
 
     Listener() {
-      try {
-        socket = new ServerSocket(port, 512, LOOPBACK);
-      } catch (IOException e) {
-        throw new Ports.ClashException("The proxy cannot listen on port " + port + ": " + e);
-      }
+      socket = Ports.listen(port);
       thread = spawn(this::accept);
     }
 
