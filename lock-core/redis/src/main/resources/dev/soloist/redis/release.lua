@@ -4,16 +4,13 @@
 --   its run; then the outcome, unless the claim is given back.
 -- Returns 1 if it was a live holder, else 0.
 
+--#include alone.lua
+
 -- A record of this holder alone is the common case, and needs none of the functions below.
-if not ARGV[2] then
-  local text = redis.pcall('GET', KEYS[1])
-  local start = 'format=1\nholder=' .. ARGV[1] .. '\t'
-  if type(text) == 'string' and string.sub(text, 1, #start) == start and
-      string.find(text, '\n', #start, true) == #text and string.find(text, '^\texpires=%d+\n', -26) then
-    redis.call('DEL', KEYS[1])
-    redis.pcall('PUBLISH', KEYS[1], '')
-    return 1
-  end
+if not ARGV[2] and held_alone(KEYS[1], ARGV[1]) then
+  redis.call('DEL', KEYS[1])
+  redis.pcall('PUBLISH', KEYS[1], '')
+  return 1
 end
 
 --#include clock.lua

@@ -2,19 +2,15 @@
 -- KEYS: the record of each holder. ARGV: the id and the time to live in ms of each.
 -- Returns for each 1 if it was renewed, 0 if it is gone, or why its record cannot be read.
 
+--#include alone.lua
 --#include clock.lua
 --#include record.lua
 
 -- A record of this holder alone is the common case, and needs only a new end of its one line.
 local function prolong_alone(key, id, millis)
-  local text, start = redis.pcall('GET', key), FORMAT .. 'holder=' .. id .. '\t'
-  if type(text) ~= 'string' or string.sub(text, 1, #start) ~= start or
-      string.find(text, '\n', #start, true) ~= #text then
-    return false
-  end
-  -- A time has 16 digits until the year 2286.
-  local expires = tonumber(string.match(text, '^\texpires=(%d+)\n', -26) or 0)
-  local wanted = now + millis * 1000
+  local text, stored = held_alone(key, id)
+  if not text then return false end
+  local expires, wanted = tonumber(stored), now + millis * 1000
   if expires <= now or expires > wanted then return false end
   redis.call('SET', key, string.sub(text, 1, -18) .. digits(wanted) .. '\n', 'PX', millis)
   return true
