@@ -82,6 +82,13 @@ class ClusterTest {
           .ignoreExceptions()
           .until(() -> replica.cli("CLUSTER", "REPLICATE", oldId).equals("OK"));
       eventually().until(() -> replica.cli("KEYS", "*").contains(key));
+      // A node learns a peer's id before its slots, and takes over only the slots that it knows of.
+      eventually().until(() -> replica.cli("CLUSTER", "INFO").contains("slots_assigned:16384"));
+      eventually()
+          .until(
+              () ->
+                  nodes.stream()
+                      .allMatch(n -> n.cli("CLUSTER", "REPLICAS", oldId).contains(newId)));
       // Knows the slots, but has no connection to the old primary.
       idle.ping();
       assertThat(nodes.indexOf(old)).isPositive();
