@@ -88,7 +88,7 @@ final class Acquisition {
       look();
     }
     try {
-      AcquireResult result = null;
+      AcquireResult result = guessed ? take(Instant.now()) : null;
       while (result == null) {
         result = step();
       }

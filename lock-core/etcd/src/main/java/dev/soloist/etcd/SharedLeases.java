@@ -26,7 +26,9 @@ final class SharedLeases {
 
   /** Returns the lease for a new holder, with nearly all of its length left. */
   EtcdLease forGrant(Call call, AcquireRequest request) {
-    Duration slack = Collections.min(List.of(MAX_SLACK, request.lease().dividedBy(20)));
+    // Duration.dividedBy works in BigDecimal, which showed in the profile of an acquire.
+    Duration slack =
+        Duration.ofMillis(Math.min(MAX_SLACK.toMillis(), request.lease().toMillis() / 20));
     Duration needed = Collections.max(List.of(request.lease().minus(slack), request.minHold()));
     return forHolder(call, request.lease(), needed);
   }
