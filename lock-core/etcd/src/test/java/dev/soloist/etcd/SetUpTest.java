@@ -133,6 +133,16 @@ class SetUpTest {
     assertRefused("etcd://app:" + SECRET + "@" + OPEN.address(), "Leave out the user and password");
   }
 
+  /** On a server of its own, since JDK 17 cannot pass this to etcdctl in the POSIX locale. */
+  @Test
+  void passwordMayBeAnyText() {
+    try (EtcdServer etcd =
+            EtcdServer.builder().user("admin", "pässwört-鍵").flags("--bcrypt-cost=4").launch();
+        Locker locker = Locker.open(patient(etcd.url(), "text"))) {
+      assertThat(locker.tryAcquire("lock")).isPresent();
+    }
+  }
+
   @Test
   void rightsOnOneNamespaceAreEnoughAndOthersAreRefused() {
     String url = "etcd://app:" + SECRET + "@" + GUARDED.address();
