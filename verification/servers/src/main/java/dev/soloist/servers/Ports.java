@@ -1,8 +1,11 @@
 package dev.soloist.servers;
 
 import java.io.IOException;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -21,15 +24,23 @@ public final class Ports {
   private static final AtomicInteger NEXT =
       new AtomicInteger(ThreadLocalRandom.current().nextInt(COUNT));
 
+  /**
+   * A JVM claims a TCP port by keeping the UDP port of that number until it exits. So the tests of
+   * another module cannot take the port of a server that is stopped for a while.
+   */
+  private static final Queue<DatagramSocket> CLAIMS = new ConcurrentLinkedQueue<>();
+
   private Ports() {}
 
-  /** Returns a loopback port that nothing listens on, and that no fixture in this JVM has. */
+  /** Returns a loopback port that nothing listens on, and that no fixture in any JVM has. */
   public static int free() {
     for (int i = 0; i < COUNT; i++) {
       // A stride that is prime to COUNT visits every port, and keeps two JVMs' runs apart.
       int port = FIRST + NEXT.updateAndGet(last -> (last + 137) % COUNT);
-      try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-        return probe.getLocalPort();
+      try {
+        CLAIMS.add(new DatagramSocket(port, InetAddress.getLoopbackAddress()));
+        new ServerSocket(port, 1, InetAddress.getLoopbackAddress()).close();
+        return port;
       } catch (IOException taken) {
         // Try the next one.
       }
