@@ -3,13 +3,13 @@ package dev.soloist.servers;
 import java.io.IOException;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /** Hands out loopback ports. */
@@ -35,11 +35,10 @@ public final class Ports {
   /** Returns a loopback port that nothing listens on, and that no fixture in any JVM has. */
   public static int free() {
     for (int i = 0; i < COUNT; i++) {
-      // A stride that is prime to COUNT visits every port, and keeps two JVMs' runs apart.
-      int port = FIRST + NEXT.updateAndGet(last -> (last + 137) % COUNT);
+      int port = FIRST + NEXT.updateAndGet(last -> (last + 1) % COUNT);
       try {
         CLAIMS.add(new DatagramSocket(port, InetAddress.getLoopbackAddress()));
-        new ServerSocket(port, 1, InetAddress.getLoopbackAddress()).close();
+        failIfTaken(port);
         return port;
       } catch (IOException taken) {
         // Try the next one.
@@ -48,21 +47,32 @@ public final class Ports {
     throw new IllegalStateException("No free loopback port from " + FIRST + " upwards");
   }
 
-  /**
-   * Listens on a port that this JVM has just closed. A child process that is being started has a
-   * copy of every socket for a moment, and keeps the port taken until it has closed that.
-   */
   static ServerSocket listen(int port) {
-    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(5);
-    while (true) {
-      try {
-        return new ServerSocket(port, 512, InetAddress.getLoopbackAddress());
-      } catch (IOException e) {
-        if (System.nanoTime() - deadline > 0) {
-          throw new ClashException("Cannot listen on port " + port + ": " + e);
-        }
-        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5));
-      }
+    try {
+      return new ServerSocket(port, 512, InetAddress.getLoopbackAddress());
+    } catch (IOException e) {
+      throw new ClashException("Cannot listen on port " + port + ": " + e);
+    }
+  }
+
+  /**
+   * Waits until a port that this JVM has closed refuses connections. A child process that is being
+   * started has a copy of every socket for a moment, and a copy of a listener still listens.
+   */
+  static void awaitClosed(int port) {
+    Wait.until(
+        () -> {
+          failIfTaken(port);
+          return true;
+        },
+        () -> "something still listens on port " + port);
+  }
+
+  /** Binds without listening, so that a child's copy of the probe neither answers nor blocks. */
+  private static void failIfTaken(int port) throws IOException {
+    try (Socket probe = new Socket()) {
+      probe.setReuseAddress(true);
+      probe.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
     }
   }
 

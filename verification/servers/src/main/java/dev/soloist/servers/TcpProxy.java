@@ -243,6 +243,7 @@ public final class TcpProxy implements AutoCloseable {
       boolean interrupted = Thread.interrupted();
       try {
         thread.join();
+        Ports.awaitClosed(port);
       } catch (InterruptedException e) {
         interrupted = true;
       }

@@ -13,6 +13,7 @@ import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -51,6 +52,25 @@ class TcpProxyTest {
     try (Socket socket = connect()) {
       assertThat(increment(socket)).isEqualTo(":2");
     }
+  }
+
+  @Test
+  void closedPortsRefuseWhileChildProcessesStart() throws Exception {
+    FutureTask<Void> children =
+        new FutureTask<>(
+            () -> {
+              for (int i = 0; i < 200; i++) {
+                new ProcessBuilder("true").start().waitFor();
+              }
+              return null;
+            });
+    new Thread(children).start();
+    for (int i = 0; i < 200; i++) {
+      proxy.cut();
+      assertThatThrownBy(this::connect).isInstanceOf(ConnectException.class);
+      proxy.heal();
+    }
+    children.get();
   }
 
   @Test
