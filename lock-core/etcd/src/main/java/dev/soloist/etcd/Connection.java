@@ -6,6 +6,7 @@ import dev.soloist.LockStoreException;
 import io.etcd.jetcd.Client;
 import io.etcd.jetcd.ClientBuilder;
 import java.time.Duration;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -14,7 +15,6 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The way to the cluster: a jetcd client, and the store's one thread.
@@ -32,10 +32,10 @@ final class Connection implements AutoCloseable {
   private final String address;
   private final Duration timeout;
   private final Set<Link> open = ConcurrentHashMap.newKeySet();
-  private @Nullable Link current;
+  private Link current;
   private boolean closed;
 
-  private Connection(
+  Connection(
       Function<ExecutorService, Client> clients, boolean owned, String address, Duration timeout) {
     this.clients = clients;
     this.owned = owned;
@@ -44,6 +44,8 @@ final class Connection implements AutoCloseable {
     this.thread =
         new ScheduledThreadPoolExecutor(
             1, Connection::newThread, new ThreadPoolExecutor.DiscardPolicy());
+    // Loading the client's classes can take seconds, which no call's timeout should pay for.
+    this.current = newLink();
   }
 
   static Connection owning(ClientBuilder settings, String address, Duration timeout) {
@@ -95,7 +97,7 @@ final class Connection implements AutoCloseable {
 
   /** Gives up on a client that has left a request unanswered since then, unless it is newer. */
   synchronized void silentSince(long nanos) {
-    if (current != null && current.born - nanos < 0) {
+    if (current.usedBefore(nanos)) {
       current.failed = true;
     }
   }
@@ -111,17 +113,20 @@ final class Connection implements AutoCloseable {
       throw LockStoreException.refused("The store on " + address + " is closed", null);
     }
     Link old = current;
-    if (old != null
-        && !(owned && old.failed && System.nanoTime() - old.born >= RECONNECT_PAUSE.toNanos())) {
-      return old;
+    if (owned && old.failed && old.usedBefore(System.nanoTime() - RECONNECT_PAUSE.toNanos())) {
+      current = newLink();
+      leave(old);
     }
+    if (current.firstUse.isEmpty()) {
+      current.firstUse = OptionalLong.of(System.nanoTime());
+    }
+    return current;
+  }
+
+  private Link newLink() {
     Link link = new Link(clients.apply(thread));
-    current = link;
     if (owned) {
       open.add(link);
-    }
-    if (old != null) {
-      leave(old);
     }
     return link;
   }
@@ -155,7 +160,9 @@ final class Connection implements AutoCloseable {
 
   private static final class Link {
     final Client client;
-    final long born = System.nanoTime();
+
+    /** A {@link System#nanoTime}, guarded by the connection. */
+    OptionalLong firstUse = OptionalLong.empty();
 
     /** The requests in flight, and one more while this is the current link. */
     final AtomicInteger users = new AtomicInteger(1);
@@ -166,6 +173,10 @@ final class Connection implements AutoCloseable {
       this.client = client;
       // Makes the channel now. jetcd would otherwise make one for a request that races with close.
       client.getKVClient();
+    }
+
+    boolean usedBefore(long nanos) {
+      return firstUse.isPresent() && firstUse.getAsLong() - nanos < 0;
     }
   }
 }
