@@ -78,7 +78,13 @@ final class Call {
         wrote |= !repeatable;
         break;
       } catch (ExecutionException e) {
-        last = new Failure(requireNonNullElse(e.getCause(), e));
+        Failure failure = new Failure(requireNonNullElse(e.getCause(), e));
+        if (failure.isDeadline() && left() <= 0) {
+          // gRPC's timer for the same limit went off before this thread woke.
+          wrote |= !repeatable;
+          break;
+        }
+        last = failure;
         boolean harmless = repeatable || last.isRefusal();
         // A broken link gets one more try, on a new client: etcd may be back, or another member up.
         if (!harmless || !(last.isPassing() || (last.isTransport() && !reconnected))) {

@@ -50,6 +50,10 @@ final class Failure {
         };
   }
 
+  boolean isDeadline() {
+    return status.getCode() == Status.Code.DEADLINE_EXCEEDED;
+  }
+
   /** Returns whether etcd answered that it cannot serve just now, as during an election. */
   boolean isPassing() {
     return !isTransport() && status.getCode() == Status.Code.UNAVAILABLE;
