@@ -78,10 +78,11 @@ final class EngineJobGuard implements JobGuard {
             ? explain(refused.result(), firing, terms)
             : JobResult.skipped(SkipReason.SHUTDOWN, "the locker is closed");
     SkipReason reason = skip.skipReason().orElseThrow();
-    acquisition.report(level(reason, firing, answer), LockEvent.Type.SKIPPED, skip);
     if (reason == SkipReason.ALREADY_RUN || reason == SkipReason.BUSY) {
+      // Before the event, on which a test may move its manual clock past the first look.
       standBy.watch(name, firing, terms, rerun);
     }
+    acquisition.report(level(reason, firing, answer), LockEvent.Type.SKIPPED, skip);
     return new SkippedRun(skip);
   }
 
