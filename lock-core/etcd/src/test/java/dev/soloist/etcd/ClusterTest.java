@@ -31,7 +31,7 @@ class ClusterTest {
   @Test
   void locksAndWaitersSurviveTheLossOfAFollowerAndThenOfTheLeader() throws Exception {
     try (Locker locker = open(cluster.url());
-        Locker rival = open(cluster.url())) {
+        Locker rival = Locker.open(Steps.patient(cluster.url(), "default"))) {
       long token = Steps.nextToken(locker, "other");
       Lease lease = locker.acquire("lock", LockOptions.defaults().withLease(LEASE));
 

@@ -108,7 +108,7 @@ class OutageTest {
 
   @Test
   void oneReleaseFreesALockWhoseGrantLostItsReply() {
-    link.dropNextReplyTo("acquired-at=");
+    link.dropNextReplyWith("acquired-at=");
     Lease lease = locker.acquire("lock", LockOptions.defaults().withLease(LONG));
 
     assertThat(link.droppedReplies()).isPositive();
@@ -122,7 +122,7 @@ class OutageTest {
   @Test
   void firingWhoseClaimLostItsReplyRunsOnce() {
     Firing firing = Firing.at(Instant.now());
-    link.dropNextReplyTo("acquired-at=");
+    link.dropNextReplyWith("acquired-at=");
 
     assertThat(locker.jobs().run("job", firing, lease -> {}).ran()).isTrue();
     assertThat(link.droppedReplies()).isPositive();
@@ -133,7 +133,7 @@ class OutageTest {
 
   @Test
   void keyOfAGrantInDoubtIsNotKeptAliveByOtherHolders() {
-    Duration length = Duration.ofSeconds(5);
+    Duration length = Duration.ofSeconds(12);
     Lease wanted = locker.acquire("wanted", LockOptions.defaults().withLease(length));
     AcquireRequest any = request("orphan", false);
     AcquireRequest orphan =
@@ -146,7 +146,7 @@ class OutageTest {
             Duration.ZERO,
             false,
             null);
-    link.dropNextReplyTo("name=orphan");
+    link.dropNextReplyWith("name=orphan");
 
     assertThat(
             catchThrowableOfType(LockStoreException.class, () -> store.acquire(orphan)).isInDoubt())

@@ -1,5 +1,7 @@
 package dev.soloist.etcd;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.soloist.Lease;
 import dev.soloist.LockBusyException;
 import dev.soloist.LockMode;
@@ -12,8 +14,10 @@ import dev.soloist.spi.LockStore;
 import dev.soloist.spi.Release;
 import dev.soloist.spi.StoreUrl;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 
@@ -69,16 +73,25 @@ final class Steps {
         .toList();
   }
 
-  /** Revokes the lease of the first key under the prefix. */
+  /** Revokes the lease of the first key under the prefix, sooner than etcdctl could start twice. */
   static void revokeLeaseOf(EtcdServer server, String prefix) {
-    String line =
-        server
-            .etcdctl("get", "--prefix", "-w", "fields", prefix)
-            .lines()
-            .filter(each -> each.startsWith("\"Lease\""))
+    String range =
+        server.post(
+            "/v3/kv/range",
+            "{\"key\":\"%s\",\"range_end\":\"%s\"}"
+                .formatted(base64(prefix), base64(prefix + "~")));
+    String lease =
+        Pattern.compile("\"lease\":\"(\\d+)\"")
+            .matcher(range)
+            .results()
             .findFirst()
-            .orElseThrow();
-    server.etcdctl("lease", "revoke", Long.toHexString(Long.parseLong(line.replaceAll("\\D", ""))));
+            .orElseThrow()
+            .group(1);
+    server.post("/v3/lease/revoke", "{\"ID\":" + lease + "}");
+  }
+
+  private static String base64(String key) {
+    return Base64.getEncoder().encodeToString(key.getBytes(UTF_8));
   }
 
   static void compact(EtcdServer server) {

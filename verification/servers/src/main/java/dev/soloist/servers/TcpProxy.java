@@ -45,6 +45,9 @@ public final class TcpProxy implements AutoCloseable {
   /** The text of the request whose reply is to be dropped, with one char per byte. */
   private final AtomicReference<@Nullable String> doomedRequest = new AtomicReference<>();
 
+  /** The same for text in the reply itself. */
+  private final AtomicReference<@Nullable String> doomedReply = new AtomicReference<>();
+
   private final Map<String, String> replacements = new ConcurrentHashMap<>();
 
   /** Guards mode and delay, and is notified when they change. */
@@ -134,7 +137,19 @@ public final class TcpProxy implements AutoCloseable {
    * as it does in a small request, and unencrypted.
    */
   public void dropNextReplyTo(String text) {
-    doomedRequest.set(new String(text.getBytes(UTF_8), ISO_8859_1));
+    doomedRequest.set(charPerByte(text));
+  }
+
+  /**
+   * Once: resets a connection in place of the next reply that contains the text. Use it for HTTP/2,
+   * where a server sends frames of its own before it has handled the request.
+   */
+  public void dropNextReplyWith(String text) {
+    doomedReply.set(charPerByte(text));
+  }
+
+  private static String charPerByte(String text) {
+    return new String(text.getBytes(UTF_8), ISO_8859_1);
   }
 
   /**
@@ -148,6 +163,7 @@ public final class TcpProxy implements AutoCloseable {
   /** Ends every fault. */
   public void heal() {
     doomedRequest.set(null);
+    doomedReply.set(null);
     switchTo(Mode.PASS, Duration.ZERO);
   }
 
@@ -286,9 +302,8 @@ public final class TcpProxy implements AutoCloseable {
       try {
         for (int length; (length = from.getInputStream().read(buffer)) >= 0; ) {
           awaitPassage();
-          if (requests) {
-            markIfDoomed(buffer, length);
-          } else if (losesReply()) {
+          markIfDoomed(requests ? doomedRequest : doomedReply, buffer, length);
+          if (!requests && losesReply()) {
             continue;
           }
           if (requests || replacements.isEmpty()) {
@@ -316,11 +331,11 @@ public final class TcpProxy implements AutoCloseable {
       return text.getBytes(ISO_8859_1);
     }
 
-    private void markIfDoomed(byte[] request, int length) {
-      String text = doomedRequest.get();
+    private void markIfDoomed(AtomicReference<@Nullable String> sought, byte[] data, int length) {
+      String text = sought.get();
       if (text != null
-          && new String(request, 0, length, ISO_8859_1).contains(text)
-          && doomedRequest.compareAndSet(text, null)) {
+          && new String(data, 0, length, ISO_8859_1).contains(text)
+          && sought.compareAndSet(text, null)) {
         doomed = true;
       }
     }

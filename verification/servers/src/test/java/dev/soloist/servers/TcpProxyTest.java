@@ -144,6 +144,16 @@ class TcpProxyTest {
   }
 
   @Test
+  void dropsTheChosenReply() throws IOException {
+    proxy.dropNextReplyWith(":2");
+    try (Socket socket = connect()) {
+      assertThat(increment(socket)).isEqualTo(":1");
+      assertThatThrownBy(() -> increment(socket)).isInstanceOf(SocketException.class);
+      assertThat(redis.cli("GET", "n")).isEqualTo("2");
+    }
+  }
+
+  @Test
   void replacesTextInRepliesOnly() throws IOException {
     proxy.replaceInReplies(":1", ":100");
     proxy.replaceInReplies("INCR", "DECR");
