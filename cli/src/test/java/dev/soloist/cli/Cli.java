@@ -53,6 +53,7 @@ final class Cli implements AutoCloseable {
                     java,
                     "-XX:TieredStopAtLevel=1",
                     "-XX:+UseSerialGC",
+                    "-XX:-UsePerfData",
                     "-Dsun.misc.unsafe.memory.access=allow",
                     "-jar",
                     System.getProperty("soloist.jar")),

@@ -161,7 +161,7 @@ class RunTest extends CliFixture {
 
   @Test
   void maximumHoldEndsAHungCommand() throws Exception {
-    cli.run("run", "etl", "--max-hold", "2s", "--", "sleep", "600").failed(74, "lost");
+    cli.run("run", "etl", "--max-hold", "4s", "--", "sleep", "600").failed(74, "lost");
     assertThat(locker.admin().locks()).isEmpty();
   }
 
@@ -169,6 +169,9 @@ class RunTest extends CliFixture {
   void treeDoesNotOutliveASigkillOfTheCommand() throws Exception {
     Call call = startStubbornTree();
     List<ProcessHandle> tree = call.process().descendants().toList();
+    // The warden passes signals on, so the answer shows that it knows the child.
+    call.signal("USR1");
+    call.printed("watched");
 
     call.signal("KILL");
 
@@ -180,8 +183,9 @@ class RunTest extends CliFixture {
   private Call startStubbornTree(String... options) throws IOException {
     List<String> arguments = new ArrayList<>(List.of("run", "etl"));
     arguments.addAll(List.of(options));
+    String traps = "trap '' TERM; trap 'echo watched' USR1; ";
     arguments.addAll(
-        List.of("--", "sh", "-c", "trap '' TERM; (sleep 600 & echo ready; wait) & wait"));
+        List.of("--", "sh", "-c", traps + "(sleep 600 & echo ready; wait) & wait; wait"));
     Call call = cli.start(arguments.toArray(String[]::new)).printed("ready");
     assertThat(call.process().descendants()).as("the warden, two shells and sleep").hasSize(4);
     return call;
