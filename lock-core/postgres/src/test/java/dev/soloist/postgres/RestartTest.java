@@ -73,19 +73,25 @@ class RestartTest extends StoreTestBase {
   void tokensRiseAfterACrashWithoutHelpFromTheClock() {
     Locker locker = lockerAt(OWN.advisoryUrl());
     locker.acquire("report").close();
-    OWN.psql("select setval('" + schema + ".locks_tokens', 4e18::bigint)");
-    long last = 0;
-    for (int i = 0; i < 200; i++) {
-      last = locker.withLock("report", Lease::token);
+    boolean sequenceFell = false;
+    // Its last advance survives if a page of the write-ahead log happens to fill just after it.
+    for (int round = 0; round < 6 && !sequenceFell; round++) {
+      OWN.psql("select setval('" + schema + ".locks_tokens', 4." + round + "e18::bigint)");
+      long last = 0;
+      for (int i = 0; i < 200; i++) {
+        last = locker.withLock("report", Lease::token);
+      }
+
+      OWN.kill();
+      OWN.start();
+
+      sequenceFell =
+          Long.parseLong(OWN.psql("select last_value from " + schema + ".locks_tokens")) < last;
+      try (Lease next = locker.acquire("report")) {
+        assertThat(next.token()).isGreaterThan(last);
+      }
     }
-
-    OWN.kill();
-    OWN.start();
-
-    assertThat(Long.parseLong(OWN.psql("select last_value from " + schema + ".locks_tokens")))
-        .as("the sequence that the crash left")
-        .isLessThan(last);
-    assertThat(locker.acquire("report").token()).isGreaterThan(last);
+    assertThat(sequenceFell).as("a crash set the sequence back").isTrue();
   }
 
   @ParameterizedTest
