@@ -110,6 +110,9 @@ abstract class ClusterFixture {
       Properties properties = new Properties();
       properties.setProperty("org.quartz.scheduler.instanceName", UUID.randomUUID().toString());
       properties.setProperty("org.quartz.threadPool.threadCount", "3");
+      // As in Quartz's own quartz.properties. Without that file it is 5 s, which a slow start
+      // takes.
+      properties.setProperty("org.quartz.jobStore.misfireThreshold", "60000");
       properties.putAll(settings);
       scheduler = new StdSchedulerFactory(properties).getScheduler();
       scheduler.getContext().put("test", ClusterFixture.this);

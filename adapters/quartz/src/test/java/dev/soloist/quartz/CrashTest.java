@@ -41,7 +41,7 @@ class CrashTest extends ClusterFixture {
   }
 
   private static JobDetail rerunJob() {
-    return job(SerialJob.class, "soloist.lease", "3s", "soloist.max-attempts", "2");
+    return job(SerialJob.class, "soloist.lease", "6s", "soloist.max-attempts", "2");
   }
 
   @Test
@@ -126,7 +126,7 @@ class CrashTest extends ClusterFixture {
       "jobStore.class", "org.quartz.impl.jdbcjobstore.JobStoreTX",
       "jobStore.dataSource", database
     };
-    JobDetail job = job("soloist.lease", "3s").getJobBuilder().requestRecovery().build();
+    JobDetail job = job("soloist.lease", "6s").getJobBuilder().requestRecovery().build();
     Replica crashed = replica(settings).start(job, once(time));
     awaitRuns(1);
     crashed.scheduler.shutdown(false);

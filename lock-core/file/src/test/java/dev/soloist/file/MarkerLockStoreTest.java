@@ -67,6 +67,9 @@ class MarkerLockStoreTest extends FolderStoreTests {
     int names = 25;
     try (Replica first = new Replica(url());
         Replica second = new Replica(url())) {
+      // A step that loads classes can take so long that its rival breaks it off.
+      assertThat(first.take("warm-up-1 first")).isPositive();
+      assertThat(second.take("warm-up-2 second")).isPositive();
       try (Replica dead = new Replica(url())) {
         for (int i = 0; i < names; i++) {
           assertThat(dead.take("job-" + i + " dead-" + i)).isPositive();

@@ -55,6 +55,7 @@ class Format1Test {
     Process holder =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:-UsePerfData",
                 "-cp",
                 "target/test-classes",
                 KernelLock.class.getName(),

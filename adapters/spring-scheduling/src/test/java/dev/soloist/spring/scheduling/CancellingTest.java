@@ -6,6 +6,7 @@ import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.time.Clock;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.concurrent.CancellationException;
@@ -50,7 +51,8 @@ class CancellingTest {
   @ParameterizedTest
   @MethodSource("everyKindOnEveryScheduler")
   void cancellingEndsTheScheduleAndFreesItsName(Kind kind, Threading threading) {
-    TaskScheduler scheduler = cluster.decorated(threading).scheduler();
+    TaskScheduler delegate = threading.inOrder(Clock.systemUTC(), cluster.errors::add);
+    TaskScheduler scheduler = cluster.replica().decorating(delegate).start().scheduler();
     ScheduledFuture<?> future = kind.schedule(scheduler, SingletonTask.named("job", runs));
     runs.awaitAtLeast(3);
     assertThat(future.isDone()).isFalse();

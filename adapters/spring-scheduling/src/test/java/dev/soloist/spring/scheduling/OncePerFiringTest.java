@@ -24,7 +24,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.Trigger;
 import org.springframework.scheduling.annotation.Scheduled;
-import org.springframework.scheduling.concurrent.SimpleAsyncTaskScheduler;
 
 @SuppressWarnings("FutureReturnValueIgnored")
 class OncePerFiringTest {
@@ -122,16 +121,16 @@ class OncePerFiringTest {
 
   /** Returns a scheduler that starts one replica's runs in the order of their ticks. */
   private TaskScheduler inOrder(Threading threading, int skewMillis) {
-    TaskScheduler scheduler = scheduler(threading, skewMillis);
-    if (scheduler instanceof SimpleAsyncTaskScheduler simple) {
-      simple.setConcurrencyLimit(1);
-    }
+    TaskScheduler scheduler = threading.inOrder(skewed(skewMillis), cluster.errors::add);
     return cluster.replica().decorating(scheduler).start().scheduler();
   }
 
   private TaskScheduler scheduler(Threading threading, int skewMillis) {
-    return threading.scheduler(
-        Clock.offset(Clock.systemUTC(), ofMillis(skewMillis)), cluster.errors::add);
+    return threading.scheduler(skewed(skewMillis), cluster.errors::add);
+  }
+
+  private static Clock skewed(int millis) {
+    return Clock.offset(Clock.systemUTC(), ofMillis(millis));
   }
 
   private static Trigger at(List<Instant> ticks) {

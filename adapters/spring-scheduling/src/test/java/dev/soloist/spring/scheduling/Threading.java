@@ -28,4 +28,13 @@ enum Threading {
     simple.setErrorHandler(errors);
     return simple;
   }
+
+  /** Returns a scheduler that runs one task at a time. */
+  TaskScheduler inOrder(Clock clock, ErrorHandler errors) {
+    TaskScheduler scheduler = scheduler(clock, errors);
+    if (scheduler instanceof SimpleAsyncTaskScheduler simple) {
+      simple.setConcurrencyLimit(1);
+    }
+    return scheduler;
+  }
 }
