@@ -47,6 +47,10 @@ final class Errors {
     return !(e instanceof LockStoreException);
   }
 
+  static boolean foundNoServer(SQLException e) {
+    return state(e).equals("08001");
+  }
+
   static boolean isTimeout(SQLException e) {
     return e.getCause() instanceof SocketTimeoutException;
   }

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.soloist.spi.Settings;
 import dev.soloist.spi.StoreUrl;
 import java.net.URLDecoder;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -116,6 +118,22 @@ final class PostgresUrl {
 
   private static final class DirectSource extends PGSimpleDataSource {
     private static final long serialVersionUID = 1L;
+
+    /**
+     * Asks twice if there are several hosts. The driver leaves out a host that lately failed or was
+     * a standby, anywhere in the JVM, until it knows the same of all the others.
+     */
+    @Override
+    public Connection getConnection() throws SQLException {
+      try {
+        return super.getConnection();
+      } catch (SQLException e) {
+        if (getServerNames().length == 1 || !Errors.foundNoServer(e) || Errors.isTimeout(e)) {
+          throw e;
+        }
+        return super.getConnection();
+      }
+    }
 
     /**
      * Ignores the pool: the driver would start a thread per login, which has its limits already.

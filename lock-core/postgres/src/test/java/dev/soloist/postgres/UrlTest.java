@@ -88,6 +88,22 @@ class UrlTest extends StoreTestBase {
 
   @ParameterizedTest
   @EnumSource
+  void ofSeveralHostsOneThatFailedJustNowIsTriedToo(Kind kind) {
+    TcpProxy down = closeLater(TcpProxy.to(SERVER));
+    TcpProxy back = closeLater(TcpProxy.to(SERVER));
+    down.cut();
+    back.cut();
+    assertRefused(() -> lockerAt(kind.url(back.url())), "refused");
+    back.heal();
+
+    String both = "%s:%s,%s:%s".formatted(down.host(), down.port(), back.host(), back.port());
+    Locker locker = lockerAt(kind.url(SERVER.url().replace(SERVER.address(), both)));
+
+    assertThat(locker.tryAcquire("report")).isPresent();
+  }
+
+  @ParameterizedTest
+  @EnumSource
   void aWrongPasswordOrDatabaseIsNamed(Kind kind) {
     assertRefused(
         () -> lockerAt(kind.url(SERVER.url("postgres", "postgres", "wrong-s3cret"))),
