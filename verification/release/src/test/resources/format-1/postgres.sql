@@ -78,6 +78,10 @@ begin
             p_session, p_namespace, p_name, p_id, p_ttl, p_min_hold, true) = '+' then
           return format(E'granted\t%s\t%s', l.token,
             case when v_last.holder_id = p_id then v_last.attempt else 1 end);
+        elsif l.state = 'held' and l.session is not distinct from p_session then
+          -- It has expired since the look above, and must not count as the caller's rival.
+          v_stale := true;
+          continue;
         end if;
       end if;
       if l.state = 'waiting' then

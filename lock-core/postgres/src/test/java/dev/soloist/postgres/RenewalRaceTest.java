@@ -36,6 +36,34 @@ class RenewalRaceTest extends StoreTestBase {
     return renewal;
   }
 
+  private Future<AcquireResult> blockedRequestOf(String holderId) {
+    Future<AcquireResult> result =
+        CompletableFuture.supplyAsync(
+            () -> store.acquire(request("report", holderId, false)),
+            task -> new Thread(task).start());
+    eventually()
+        .until(
+            () ->
+                sql("select count(*) from pg_stat_activity where application_name = '$S' and wait_event_type = 'Lock'")
+                    .equals("1"));
+    return result;
+  }
+
+  @Test
+  void aRepeatedRequestWhoseGrantExpiresDuringTheStepIsNotRefusedByItself() throws Exception {
+    var first = (AcquireResult.Granted) store.acquire(request("report", "a", false));
+    Connection expiry = uncommittedRenewalOfA();
+    Shared.sql(expiry, "update " + schema + ".locks set expires_at = now()");
+
+    Future<AcquireResult> repeated = blockedRequestOf("a");
+    expiry.commit();
+
+    assertThat(repeated.get())
+        .isInstanceOfSatisfying(
+            AcquireResult.Granted.class,
+            second -> assertThat(second.token()).isGreaterThan(first.token()));
+  }
+
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void aRequestThatFindsAHolderExpiredWaitsForItsRenewalInFlight(boolean commits) throws Exception {
@@ -43,14 +71,7 @@ class RenewalRaceTest extends StoreTestBase {
     sql("update $S.locks set expires_at = now()");
     Connection renewal = uncommittedRenewalOfA();
 
-    Future<AcquireResult> rival =
-        CompletableFuture.supplyAsync(
-            () -> store.acquire(request("report", "b", false)), task -> new Thread(task).start());
-    eventually()
-        .until(
-            () ->
-                sql("select count(*) from pg_stat_activity where application_name = '$S' and wait_event_type = 'Lock'")
-                    .equals("1"));
+    Future<AcquireResult> rival = blockedRequestOf("b");
     Shared.sql(renewal, commits ? "commit" : "rollback");
 
     assertThat(rival.get())
