@@ -73,11 +73,9 @@ abstract class PublishedSuite extends AbstractExtensibleLockProviderIntegrationT
     public Set<ResourceLocksProvider.Lock> provideForMethod(
         List<Class<?>> enclosing, Class<?> type, Method test) {
       boolean fuzz = test.getName().startsWith("fuzz");
-      // On etcd it takes as long as on several other stores together, and mostly waits.
-      String lane = type == EtcdSuiteTest.class ? "etcd" : "others";
       return Set.of(
           new ResourceLocksProvider.Lock(
-              lane, fuzz ? ResourceAccessMode.READ_WRITE : ResourceAccessMode.READ));
+              "cores", fuzz ? ResourceAccessMode.READ_WRITE : ResourceAccessMode.READ));
     }
   }
 }
