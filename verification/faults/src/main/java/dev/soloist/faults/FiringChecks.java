@@ -137,7 +137,7 @@ final class FiringChecks {
     }
     for (Request ask : asks) {
       if (ask.life.name().equals(life.name()) && ask.answered != Request.NEVER) {
-        return health.isWell(life, due - RECOVERY, ask.answered);
+        return health.isWell(life, due - RECOVERY, ask.answered) && !timedOutStarving(ask);
       }
     }
     // It had no answer. That counts if its thread hung, and not if it was at an earlier firing.
@@ -149,6 +149,14 @@ final class FiringChecks {
                         && r.firing < firing
                         && r.answered > due
                         && r.answered != Request.NEVER);
+  }
+
+  /** Overload can leave heartbeats and probes on time, and still stretch a call past its limit. */
+  private boolean timedOutStarving(Request ask) {
+    long took = ask.answered - ask.asked;
+    return ask.outcome.equals(Request.FAILED)
+        && took >= TIMEOUT
+        && health.runningTime(ask.life, ask.asked, ask.answered) < took / 4;
   }
 
   private Stream<Request> claimsThatExplain(Request refusal) {

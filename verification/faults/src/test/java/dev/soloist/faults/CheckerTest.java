@@ -54,6 +54,21 @@ class CheckerTest {
   }
 
   @Test
+  void excusesAFailedCallOnlyIfItTimedOutOnAnOverloadedMachine() {
+    assertThat(everyCallFails(1_000, 9).check().violations()).isEmpty();
+    fails(everyCallFails(1_000, 7), Promise.NONE_MISSED);
+    fails(everyCallFails(900, 9), Promise.NONE_MISSED);
+  }
+
+  private static Story everyCallFails(long after, int runnable) {
+    Story story = missed();
+    for (int replica = 0; replica < Terms.REPLICAS; replica++) {
+      story.hears(replica, FIRING, Request.FAILED, FIRING + after).loaded(replica, runnable);
+    }
+    return story;
+  }
+
+  @Test
   void owesNoFiringWhileTheStoreIsDown() {
     Story story = missed().fault(FaultKind.RESTART, SERVER, 9_900, 10_100, 0);
     assertThat(story.check().violations()).isEmpty();

@@ -101,6 +101,14 @@ final class Story {
     return this;
   }
 
+  /** Makes the replica's heartbeats report that many runnable threads on the two cores. */
+  Story loaded(int replica, int runnable) {
+    List<String> load = List.of(String.valueOf(runnable));
+    events("replica-" + replica)
+        .replaceAll(e -> e.type() == Event.Type.BEAT ? new Event(e.time(), e.type(), load) : e);
+    return this;
+  }
+
   Story without(Predicate<Event> unwanted) {
     processes.values().forEach(events -> events.removeIf(unwanted));
     return this;
