@@ -12,8 +12,6 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
@@ -42,20 +40,11 @@ class FenceTest extends StoreTestBase {
   /** Starts a check, and returns when it waits for another transaction. */
   private Future<?> blockedCheck(long token) throws SQLException {
     Connection connection = transaction();
-    ExecutorService thread = Executors.newSingleThreadExecutor();
-    Future<?> check =
-        thread.submit(
-            () -> {
-              commit(connection, "invoices", token);
-              return true;
-            });
-    thread.shutdown();
-    eventually()
-        .until(
-            () ->
-                sql("select count(*) from pg_stat_activity where application_name = '$S' and wait_event_type = 'Lock'")
-                    .equals("1"));
-    return check;
+    return blocked(
+        () -> {
+          commit(connection, "invoices", token);
+          return true;
+        });
   }
 
   @Test

@@ -14,7 +14,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
@@ -37,16 +36,7 @@ class RenewalRaceTest extends StoreTestBase {
   }
 
   private Future<AcquireResult> blockedRequestOf(String holderId) {
-    Future<AcquireResult> result =
-        CompletableFuture.supplyAsync(
-            () -> store.acquire(request("report", holderId, false)),
-            task -> new Thread(task).start());
-    eventually()
-        .until(
-            () ->
-                sql("select count(*) from pg_stat_activity where application_name = '$S' and wait_event_type = 'Lock'")
-                    .equals("1"));
-    return result;
+    return blocked(() -> store.acquire(request("report", holderId, false)));
   }
 
   @Test

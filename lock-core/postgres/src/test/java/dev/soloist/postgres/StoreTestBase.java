@@ -29,6 +29,7 @@ import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -121,6 +122,18 @@ abstract class StoreTestBase {
     } finally {
       threads.shutdownNow();
     }
+  }
+
+  /** Starts the task, and returns once it waits for another transaction. */
+  <T> Future<T> blocked(Callable<T> task) {
+    FutureTask<T> result = new FutureTask<>(task);
+    new Thread(result).start();
+    eventually()
+        .until(
+            () ->
+                sql("select count(*) from pg_stat_activity where application_name = '$S' and wait_event_type = 'Lock'")
+                    .equals("1"));
+    return result;
   }
 
   static ConditionFactory eventually() {
