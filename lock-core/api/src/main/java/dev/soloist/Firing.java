@@ -1,6 +1,5 @@
 package dev.soloist;
 
-import dev.soloist.spi.Claim;
 import dev.soloist.spi.Settings;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,9 +19,16 @@ public final class Firing {
 
   private final String schedule;
   private final @Nullable Instant time;
-  private final Duration delay;
+  final Duration delay;
+  final @Nullable String formerSchedule;
 
   private Firing(String schedule, @Nullable Instant time, Duration delay) {
+    this(schedule, time, delay, null);
+  }
+
+  private Firing(
+      String schedule, @Nullable Instant time, Duration delay, @Nullable String formerSchedule) {
+    this.formerSchedule = formerSchedule;
     this.schedule = schedule;
     this.time = time;
     this.delay = delay;
@@ -63,11 +69,24 @@ public final class Firing {
    * @param schedule an id that is the same on every replica, such as the cron expression
    */
   public Firing withSchedule(String schedule) {
+    return new Firing(checked(schedule), time, delay, formerSchedule);
+  }
+
+  /**
+   * Returns this firing, to be claimed also under the id that its schedule has on other replicas,
+   * such as {@code default} where the job has no other schedule yet. Those replicas then never
+   * repeat it. Schedules that share a former id do not hold each other back.
+   */
+  public Firing withFormerSchedule(String schedule) {
+    return new Firing(this.schedule, time, delay, checked(schedule));
+  }
+
+  private String checked(String schedule) {
     if (isManual() || schedule.equals(MANUAL_SCHEDULE)) {
       throw new IllegalArgumentException(
           "A manual run has no schedule, and no schedule may be called 'manual'");
     }
-    return new Firing(Settings.name("schedule id", schedule), time, delay);
+    return Settings.name("schedule id", schedule);
   }
 
   /** Returns the schedule's id: {@code default} unless one was set, or {@code manual}. */
@@ -78,10 +97,6 @@ public final class Firing {
   /** Returns the nominal time; empty for a fixed delay and for a manual run. */
   public Optional<Instant> time() {
     return Optional.ofNullable(time);
-  }
-
-  Claim claim(OptionValues terms) {
-    return new Claim(schedule, time, delay, terms.maxClockSkew(), terms.maxAttempts());
   }
 
   private boolean isManual() {

@@ -1,6 +1,7 @@
 package dev.soloist;
 
 import java.time.Clock;
+import java.time.Duration;
 
 /**
  * Runs a job on one replica, once per firing. Every replica calls it for every firing; the store
@@ -53,4 +54,9 @@ public interface JobGuard {
 
   /** Returns the locker's wall clock. */
   Clock clock();
+
+  /**
+   * Returns how long a running job is given at a shutdown; see {@link LockerBuilder#drainTimeout}.
+   */
+  Duration drainTimeout();
 }

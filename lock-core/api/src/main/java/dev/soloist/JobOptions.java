@@ -1,8 +1,9 @@
 package dev.soloist;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
+import dev.soloist.internal.options.JobSettings;
+import dev.soloist.internal.options.LockSettings;
 import dev.soloist.spi.Settings;
 import java.time.Duration;
 
@@ -11,11 +12,11 @@ import java.time.Duration;
  * from the locker's defaults where they are not set.
  */
 public final class JobOptions {
-  private static final JobOptions NOTHING_SET = new JobOptions(OptionValues.NONE);
+  private static final JobOptions NOTHING_SET = new JobOptions(JobSettings.NONE);
 
-  private final OptionValues values;
+  final JobSettings values;
 
-  private JobOptions(OptionValues values) {
+  private JobOptions(JobSettings values) {
     this.values = values;
   }
 
@@ -26,43 +27,43 @@ public final class JobOptions {
 
   /** See {@link LockOptions#withLease}. */
   public JobOptions withLease(Duration lease) {
-    return new JobOptions(values.withLease(lease));
+    return withLock(values.lock().withLease(lease));
   }
 
   /** See {@link LockOptions#withMinHold}. */
   public JobOptions withMinHold(Duration minHold) {
-    return new JobOptions(values.withMinHold(minHold));
+    return withLock(values.lock().withMinHold(minHold));
   }
 
   /** See {@link LockOptions#withMaxHold}. */
   public JobOptions withMaxHold(Duration maxHold) {
-    return new JobOptions(values.withMaxHold(maxHold));
+    return withLock(values.lock().withMaxHold(maxHold));
   }
 
   /** Sets what a firing does while an earlier run goes on. */
   public JobOptions withOverlap(Overlap overlap) {
     requireNonNull(overlap, "overlap");
-    return new JobOptions(values.edit(copy -> copy.overlap = overlap));
+    return new JobOptions(values.withOverlap(overlap));
   }
 
   /** Sets how long a firing waits for an earlier run. Implies {@link Overlap#WAIT}. */
   public JobOptions withWait(Duration wait) {
-    return new JobOptions(values.withWait(wait));
+    return withLock(values.lock().withWait(wait));
   }
 
   /** Lets this many runs overlap. Each firing still runs once. */
   public JobOptions withPermits(int permits) {
-    return new JobOptions(values.withMode(LockMode.permits(permits)));
+    return withLock(values.lock().withMode(LockMode.permits(permits)));
   }
 
   /** Sets whether a loss interrupts the job's thread. Default: true. */
   public JobOptions withInterruptOnLoss(boolean interrupt) {
-    return new JobOptions(values.edit(copy -> copy.interruptOnLoss = interrupt));
+    return withLock(values.lock().withInterruptOnLoss(interrupt));
   }
 
   /**
-   * Has another replica repeat a firing whose holder vanished before it recorded an outcome. The
-   * job must then be safe to run twice.
+   * Has another replica repeat a firing whose holder crashed, was cut off by a shutdown, or gave
+   * its claim back. The job must then be safe to run twice.
    *
    * @param maxAttempts the most runs of one firing, the first included; 1 (the default) is off
    */
@@ -70,13 +71,22 @@ public final class JobOptions {
     if (maxAttempts < 1) {
       throw new IllegalArgumentException("maxAttempts must be at least 1, but is " + maxAttempts);
     }
-    return new JobOptions(values.edit(copy -> copy.maxAttempts = maxAttempts));
+    return new JobOptions(values.withMaxAttempts(maxAttempts));
   }
 
   /** Sets how far ahead of the store's clock a firing may be. Default: 5 minutes. */
   public JobOptions withMaxClockSkew(Duration skew) {
-    return new JobOptions(
-        values.edit(copy -> copy.maxClockSkew = Settings.positive("maxClockSkew", skew)));
+    return new JobOptions(values.withMaxClockSkew(Settings.positive("maxClockSkew", skew)));
+  }
+
+  /**
+   * States the name that the job had before. Each firing is then claimed, and the lock held, under
+   * both names, so that replicas which still use the former one neither repeat nor overlap a run. A
+   * pause of the former name counts too. Jobs that share a former name do not hold each other back.
+   * Remove this once no replica uses that name, since it doubles the store calls of a run.
+   */
+  public JobOptions withFormerName(String name) {
+    return new JobOptions(values.withFormerName(Settings.name("formerName", name)));
   }
 
   /**
@@ -84,8 +94,8 @@ public final class JobOptions {
    * nothing.
    *
    * @param option {@code lease}, {@code minHold}, {@code maxHold}, {@code overlap}, {@code wait},
-   *     {@code permits}, {@code interruptOnLoss}, {@code maxAttempts} or {@code maxClockSkew}, in
-   *     any letter case, with or without hyphens
+   *     {@code permits}, {@code interruptOnLoss}, {@code maxAttempts}, {@code maxClockSkew} or
+   *     {@code formerName}, in any letter case, with or without hyphens
    * @throws IllegalArgumentException if the option is unknown, or the text does not fit it
    */
   public JobOptions with(String option, String text) {
@@ -102,12 +112,13 @@ public final class JobOptions {
       case "interruptonloss" -> withInterruptOnLoss(Settings.bool(option, text));
       case "maxattempts" -> withMaxAttempts(Settings.integer(option, text));
       case "maxclockskew" -> withMaxClockSkew(Settings.duration(option, text));
+      case "formername" -> withFormerName(text.strip());
       default ->
           throw new IllegalArgumentException(
               "Unknown job option "
                   + Settings.quote(option)
                   + "; use lease, minHold, maxHold, overlap, wait, permits, interruptOnLoss,"
-                  + " maxAttempts or maxClockSkew");
+                  + " maxAttempts, maxClockSkew or formerName");
     };
   }
 
@@ -116,25 +127,8 @@ public final class JobOptions {
     return new JobOptions(values.over(fallback.values));
   }
 
-  /** Checks the options against each other, and turns them into the terms of the job's lock. */
-  OptionValues resolve(OptionValues lockerDefaults) {
-    OptionValues inherited = new OptionValues();
-    inherited.lease = lockerDefaults.lease;
-    inherited.minHold = lockerDefaults.minHold;
-    inherited.maxHold = lockerDefaults.maxHold;
-    inherited.interruptOnLoss = requireNonNullElse(lockerDefaults.interruptOnLoss, true);
-    OptionValues terms = values.over(inherited);
-    OptionValues.checkHoldLimits(terms.minHold(), terms.maxHold());
-    if (terms.overlap == Overlap.WAIT && terms.waitTime().isZero()) {
-      throw new IllegalArgumentException("overlap WAIT needs a bound: set wait, such as 30s");
-    }
-    if (terms.overlap == Overlap.SKIP) {
-      terms.wait = null;
-    }
-    if (terms.overlap == Overlap.ALLOW && terms.mode == null) {
-      terms.mode = LockMode.SHARED;
-    }
-    return terms;
+  private JobOptions withLock(LockSettings lock) {
+    return new JobOptions(values.withLock(lock));
   }
 
   @Override

@@ -1,7 +1,6 @@
 package dev.soloist;
 
 import java.time.Duration;
-import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +11,7 @@ public final class JobResult {
   private final @Nullable Duration dueIn;
   private final String description;
 
-  private JobResult(
+  JobResult(
       @Nullable Outcome outcome,
       @Nullable SkipReason skipReason,
       @Nullable Duration dueIn,
@@ -21,18 +20,6 @@ public final class JobResult {
     this.skipReason = skipReason;
     this.dueIn = dueIn;
     this.description = description;
-  }
-
-  static JobResult of(Outcome outcome) {
-    return new JobResult(outcome, null, null, "ran: " + outcome.name().toLowerCase(Locale.ROOT));
-  }
-
-  static JobResult skipped(SkipReason reason, String why) {
-    return new JobResult(null, reason, null, "skipped: " + why);
-  }
-
-  static JobResult notDue(Duration dueIn) {
-    return new JobResult(null, SkipReason.NOT_DUE, dueIn, "skipped: it is due in " + dueIn);
   }
 
   /** Returns whether the job ran here, however it ended. */

@@ -1,20 +1,26 @@
 package dev.soloist;
 
+import dev.soloist.internal.lease.LeaseScope;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One replica's answer from {@link JobGuard#begin}. Unless it was {@link #skipped}, it holds a
- * renewed lease, and every path must end in {@link #execute}, {@link #finish} or {@link #giveBack}.
- * Any thread may call these; the first call counts.
+ * renewed lease, and every path must end in {@link #execute}, {@link #finish}, {@link #skip} or
+ * {@link #giveBack}. Any thread may call these; the first call counts.
  */
 public interface JobRun {
+
+  /** Returns the innermost run whose lease this thread has {@linkplain Lease#enter entered}. */
+  static Optional<JobRun> current() {
+    return LeaseScope.currentRun();
+  }
 
   /** Returns why the job must not run here, or empty if it must. */
   Optional<JobResult> skipped();
 
   /**
-   * Returns the lease, which the job's thread should {@linkplain Lease#enter enter}.
+   * Returns the lease, which the job's thread enters with {@link #start}.
    *
    * @throws IllegalStateException if the firing was skipped
    */
@@ -25,6 +31,15 @@ public interface JobRun {
    * way to stop a job should then use that as well. False if the firing was skipped.
    */
   boolean interruptsOnLoss();
+
+  /**
+   * Enters the lease, for a scheduler that runs the job itself and then calls {@link #finish}.
+   *
+   * @throws LockLostException if the lease is already gone. The job must not run, and its claim has
+   *     been given back.
+   * @throws IllegalStateException if the firing was skipped, or the run has started before
+   */
+  Lease.Scope start();
 
   /**
    * Runs the task inside the lease and finishes. If the firing was skipped, only says why.
@@ -42,7 +57,23 @@ public interface JobRun {
 
   /**
    * Releases the lock and the claim of a job that never started, for another replica to take. Does
-   * nothing once {@link #execute} has been called.
+   * nothing once {@link #start} or {@link #execute} has been called.
    */
   void giveBack();
+
+  /**
+   * Says that the job's body did not run and will not, because something else keeps it {@linkplain
+   * SkipReason#BUSY busy}. It may be called from inside the run. The lock and the claim are given
+   * back, and the run's result is a skip.
+   *
+   * @param why a clause for the log
+   */
+  void skip(String why);
+
+  /**
+   * Says that a shutdown is about to interrupt or abandon the job. However it then ends, the run
+   * stays {@linkplain Outcome#UNFINISHED unfinished}, as after a crash, so {@linkplain
+   * JobOptions#withMaxAttempts maxAttempts} repeats it.
+   */
+  void cutOff();
 }

@@ -1,5 +1,6 @@
 package dev.soloist;
 
+import dev.soloist.internal.lease.LeaseScope;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -25,7 +26,10 @@ public interface Lease extends AutoCloseable {
    */
   long token();
 
-  /** Returns the nominal time of the firing that this lease runs, if it has one. */
+  /**
+   * Returns the nominal time of the firing that this lease runs, if it has one. A lock that is
+   * taken inside a job has that job's firing and {@link #attempt}.
+   */
   Optional<Instant> firing();
 
   /** Returns 1, or more where this lease repeats a firing after a crash. */
@@ -79,6 +83,9 @@ public interface Lease extends AutoCloseable {
   /**
    * Releases the lock. Any thread may call this, even an interrupted one, and twice is harmless. It
    * does not throw: a release that fails is reported, and retried in the background.
+   *
+   * <p>Closing a job's lease records no outcome: the end of the job does. A job with more than one
+   * {@linkplain JobOptions#withMaxAttempts attempt} also keeps its lock until then.
    */
   @Override
   void close();

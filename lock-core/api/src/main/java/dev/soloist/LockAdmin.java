@@ -43,6 +43,12 @@ public interface LockAdmin {
   /** Makes one round trip, and returns the store's time if it has a clock. */
   Optional<Instant> ping();
 
+  /**
+   * Takes and releases the shared lock {@code soloist:probe}, without events. Unlike a {@link
+   * #ping}, it fails on a store that answers but cannot be written to.
+   */
+  void probe();
+
   /** Checks reachability, round-trip time, clock offset and the store's set-up. Never throws. */
   List<Finding> diagnose();
 

@@ -1,5 +1,6 @@
 package dev.soloist;
 
+import dev.soloist.internal.bridge.RequestContext;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
@@ -17,7 +18,10 @@ public final class LockEvent {
     BUSY,
     /** A request ended without an answer: an interrupt, a closed locker, or other permits. */
     ABANDONED,
-    /** A job's firing did not run here. */
+    /**
+     * A job's firing did not run here. It may follow a grant, if the run was {@linkplain
+     * JobRun#skip skipped}.
+     */
     SKIPPED,
     /** A lease ended, also after a loss. */
     RELEASED,
@@ -30,15 +34,16 @@ public final class LockEvent {
   }
 
   private final Type type;
-  private final Subject subject;
+  private final RequestContext context;
   private final long token;
   private final Duration elapsed;
   private final @Nullable Object detail;
 
   /** The detail is a job's result, an error, or words for the log. */
-  LockEvent(Type type, Subject subject, long token, Duration elapsed, @Nullable Object detail) {
+  LockEvent(
+      Type type, RequestContext context, long token, Duration elapsed, @Nullable Object detail) {
     this.type = type;
-    this.subject = subject;
+    this.context = context;
     this.token = token;
     this.elapsed = elapsed;
     this.detail = detail;
@@ -51,17 +56,17 @@ public final class LockEvent {
 
   /** Returns the name of the lock or job. */
   public String name() {
-    return subject.name();
+    return context.name();
   }
 
   /** Returns the {@linkplain LockOptions#withLabel label}, if one was set. */
   public Optional<String> label() {
-    return Optional.ofNullable(subject.terms().label);
+    return Optional.ofNullable(context.options().label());
   }
 
   /** Returns the firing, which is present exactly when the event is about a job. */
   public Optional<Firing> firing() {
-    return Optional.ofNullable(subject.firing());
+    return Optional.ofNullable(context.firing());
   }
 
   /** Returns the fencing token, where there was a grant. */
@@ -86,12 +91,12 @@ public final class LockEvent {
 
   /** Returns the id of the trace in which the lock was asked for, if any. */
   public Optional<String> traceId() {
-    return Optional.ofNullable(subject.owner().traceId());
+    return Optional.ofNullable(context.owner().traceId());
   }
 
   @Override
   public String toString() {
-    StringBuilder line = new StringBuilder(subject.toString());
+    StringBuilder line = new StringBuilder(context.toString());
     if (type != Type.SKIPPED) {
       line.append(' ').append(type.name().toLowerCase(Locale.ROOT).replace('_', ' ')).append(':');
     }

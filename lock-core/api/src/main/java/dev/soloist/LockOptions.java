@@ -2,6 +2,7 @@ package dev.soloist;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.soloist.internal.options.LockSettings;
 import dev.soloist.spi.Settings;
 import java.time.Duration;
 
@@ -10,11 +11,11 @@ import java.time.Duration;
  * LockerBuilder#defaults defaults}, and failing that is as stated here.
  */
 public final class LockOptions {
-  private static final LockOptions NOTHING_SET = new LockOptions(OptionValues.NONE);
+  private static final LockOptions NOTHING_SET = new LockOptions(LockSettings.NONE);
 
-  final OptionValues values;
+  final LockSettings values;
 
-  LockOptions(OptionValues values) {
+  private LockOptions(LockSettings values) {
     this.values = values;
   }
 
@@ -45,7 +46,7 @@ public final class LockOptions {
 
   /** Sets whether the lease is renewed. If not, it is lost when it runs out. Default: true. */
   public LockOptions withAutoRenew(boolean autoRenew) {
-    return new LockOptions(values.edit(copy -> copy.autoRenew = autoRenew));
+    return new LockOptions(values.withAutoRenew(autoRenew));
   }
 
   /** Lets this many hold the name at once. All of them must ask for the same number. */
@@ -77,18 +78,18 @@ public final class LockOptions {
    * thread's task should say false, whatever the locker's defaults are.
    */
   public LockOptions withReentrant(boolean reentrant) {
-    return new LockOptions(values.edit(copy -> copy.reentrant = reentrant));
+    return new LockOptions(values.withReentrant(reentrant));
   }
 
   /** Sets what a loss does to the result of the work. Default: {@link LossPolicy#THROW}. */
   public LockOptions withLossPolicy(LossPolicy policy) {
     requireNonNull(policy, "policy");
-    return new LockOptions(values.edit(copy -> copy.lossPolicy = policy));
+    return new LockOptions(values.withLossPolicy(policy));
   }
 
   /** Sets whether a loss interrupts the working thread. Default: only for jobs. */
   public LockOptions withInterruptOnLoss(boolean interrupt) {
-    return new LockOptions(values.edit(copy -> copy.interruptOnLoss = interrupt));
+    return new LockOptions(values.withInterruptOnLoss(interrupt));
   }
 
   /**
@@ -97,7 +98,7 @@ public final class LockOptions {
    */
   public LockOptions withLabel(String label) {
     Settings.name("label", label);
-    return new LockOptions(values.edit(copy -> copy.label = label));
+    return new LockOptions(values.withLabel(label));
   }
 
   @Override

@@ -2,6 +2,11 @@ package dev.soloist;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.soloist.internal.bridge.ApiBridge;
+import dev.soloist.internal.event.Events;
+import dev.soloist.internal.locker.DefaultLocker;
+import dev.soloist.internal.time.SystemTimeline;
+import dev.soloist.internal.time.Timeline;
 import dev.soloist.spi.LockStore;
 import dev.soloist.spi.Settings;
 import java.time.Clock;
@@ -13,6 +18,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Settings of a {@link Locker}; made by {@link Locker#builder}. Not safe to share. */
 public final class LockerBuilder {
+  static {
+    ApiBridge.install(new DefaultApiBridge());
+  }
+
   private final Function<Clock, LockStore> store;
   private final List<LockListener> listeners = new ArrayList<>();
   private LockOptions defaults = LockOptions.defaults();
@@ -92,7 +101,9 @@ public final class LockerBuilder {
       opened.close();
       throw e;
     }
-    Engine engine = new Engine(opened, clock, node, List.copyOf(listeners), tracer);
-    return new EngineLocker(engine, defaults, drainTimeout);
+    Timeline timeline =
+        clock instanceof ManualClock manual ? manual.timeline : SystemTimeline.start();
+    Events events = new Events(List.copyOf(listeners), tracer, node, timeline);
+    return new DefaultLocker(opened, clock, timeline, events, defaults.values, drainTimeout);
   }
 }

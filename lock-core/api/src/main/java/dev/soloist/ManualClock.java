@@ -2,6 +2,7 @@ package dev.soloist;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.soloist.internal.time.ManualTimeline;
 import dev.soloist.spi.Settings;
 import java.time.Clock;
 import java.time.Duration;

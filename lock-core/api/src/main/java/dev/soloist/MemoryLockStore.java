@@ -2,6 +2,7 @@ package dev.soloist;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.soloist.internal.memory.MemoryLedgers;
 import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.Ledger;

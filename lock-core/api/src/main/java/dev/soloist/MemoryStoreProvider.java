@@ -1,5 +1,6 @@
 package dev.soloist;
 
+import dev.soloist.internal.memory.MemoryLedgers;
 import dev.soloist.spi.LockStore;
 import dev.soloist.spi.LockStoreProvider;
 import dev.soloist.spi.StoreUrl;

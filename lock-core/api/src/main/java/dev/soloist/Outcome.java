@@ -2,7 +2,10 @@ package dev.soloist;
 
 /** How a run of a job ended. */
 public enum Outcome {
-  /** It is running, or its holder crashed; {@link LockStatus#isRunning} tells which. */
+  /**
+   * It is running, or it crashed or was cut off by a shutdown; {@link LockStatus#isRunning} tells
+   * which.
+   */
   UNFINISHED,
   /** It returned. */
   SUCCEEDED,

@@ -164,6 +164,28 @@ public final class JobLedger {
     }
   }
 
+  boolean correctFutureTimes(Instant now) {
+    List<RunRecord> before = runs();
+    runs.replaceAll((schedule, run) -> noLaterThan(now, run));
+    boolean corrected = !before.equals(runs());
+    changed |= corrected;
+    return corrected;
+  }
+
+  private static RunRecord noLaterThan(Instant now, RunRecord run) {
+    Instant finishedAt = run.finishedAt();
+    return new RunRecord(
+        run.schedule(),
+        run.firing(),
+        run.holderId(),
+        run.token(),
+        run.owner(),
+        run.startedAt().isAfter(now) ? now : run.startedAt(),
+        finishedAt != null && finishedAt.isAfter(now) ? now : finishedAt,
+        run.outcome(),
+        run.attempt());
+  }
+
   private static boolean isOpen(RunRecord run, String holderId) {
     return run.outcome() == Outcome.UNFINISHED && run.holderId().equals(holderId);
   }

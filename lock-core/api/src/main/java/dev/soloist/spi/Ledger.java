@@ -208,6 +208,28 @@ public final class Ledger {
     }
   }
 
+  /**
+   * Applies {@link LockStore#correctFutureTimes}. A holder that was granted after now counts as
+   * granted now, with as long to live as it was given. A run that started or finished after now did
+   * so now.
+   */
+  public boolean correctFutureTimes(Instant now) {
+    boolean corrected = job.correctFutureTimes(now);
+    for (Seat seat : seats()) {
+      Holder old = seat.holder();
+      if (old.acquiredAt().isAfter(now)) {
+        Duration ahead = Duration.between(now, old.acquiredAt());
+        Instant expiry = old.expiresAt() == null ? null : old.expiresAt().minus(ahead);
+        Holder holder =
+            new Holder(old.id(), old.mode(), old.token(), old.owner(), now, expiry, old.released());
+        seats.put(old.id(), new Seat(holder, seat.keepUntil().minus(ahead), seat.process()));
+        corrected = true;
+      }
+    }
+    changed |= corrected;
+    return corrected;
+  }
+
   /** Adds a stored holder while the ledger is being loaded. */
   public void load(Seat seat) {
     seats.put(seat.holder().id(), seat);

@@ -82,6 +82,11 @@ public abstract class LedgerStore implements LockStore {
     updateJob(name, JobLedger::reset);
   }
 
+  @Override
+  public boolean correctFutureTimes(String name) {
+    return update(name, Ledger::correctFutureTimes);
+  }
+
   private void updateJob(String name, Consumer<JobLedger> step) {
     update(
         name,

@@ -115,6 +115,16 @@ public interface LockStore extends AutoCloseable {
   /** Forgets all runs of the job. Its holders, pause and token stay. */
   void reset(String name);
 
+  /**
+   * Moves times that were recorded while the store's clock was ahead back to now, as {@link
+   * Ledger#correctFutureTimes} does. The engine calls it when a refusal suggests such times.
+   *
+   * @return whether there were any
+   */
+  default boolean correctFutureTimes(String name) {
+    return false;
+  }
+
   /** Removes the records of dead holders, and jobs past retention; returns how many holders. */
   int sweep();
 

@@ -24,6 +24,8 @@ public final class Settings {
   private static final Pattern AMOUNT = Pattern.compile("\\G\\s*(\\d{1,12})\\s*([a-z]+)");
   private static final Pattern SEPARATORS = Pattern.compile("[-_\\s]");
 
+  private static final Pattern MAY_HIDE_A_SECRET = Pattern.compile("[=@?;&]|://");
+
   private Settings() {}
 
   /** Reads {@code 500ms}, {@code 30s}, {@code 10 minutes}, {@code 1h30m} or {@code PT30S}. */
@@ -147,7 +149,13 @@ public final class Settings {
         || (c >= Character.MIN_SURROGATE && c <= Character.MAX_SURROGATE);
   }
 
-  private static IllegalArgumentException bad(String what, String text, String expected) {
-    return new IllegalArgumentException(what + " must be " + expected + ", but is " + quote(text));
+  /** After a mistyped separator, a value has swallowed the next setting, which may be a secret. */
+  static IllegalArgumentException bad(String what, String text, String expected) {
+    String found =
+        MAY_HIDE_A_SECRET.matcher(text).find()
+            ? ". Its value is not shown, since it may hide a secret; in a URL, put & between"
+                + " parameters"
+            : ", but is " + quote(text);
+    return new IllegalArgumentException(what + " must be " + expected + found);
   }
 }

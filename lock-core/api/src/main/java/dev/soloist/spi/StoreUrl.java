@@ -30,6 +30,8 @@ public final class StoreUrl {
       Pattern.compile("(?:\\[([0-9a-fA-F:.]+)]|([\\w.-]+))(?::(\\d{1,5}))?");
   private static final Pattern KEY = Pattern.compile("[\\w.-]+");
   private static final Pattern STRAY_PARAMETER = Pattern.compile("[&;]\\s*[\\w.-]+\\s*=");
+  private static final Pattern ANY_PARAMETER =
+      Pattern.compile("[&;,#\\s]\\s*[\\w.-]+\\s*=.*", Pattern.DOTALL);
   private static final Pattern NAMESPACE = Pattern.compile("[\\w-][\\w.-]{0,63}");
   private static final String ENCODE_HINT = "; percent-encode any ?, & or % in a password or path";
 
@@ -219,9 +221,10 @@ public final class StoreUrl {
   /** Returns the namespace if it is 1 to 64 of {@code A-Z a-z 0-9 _ - .} and starts with no dot. */
   public static String checkNamespace(String namespace) {
     if (!NAMESPACE.matcher(namespace).matches()) {
-      throw new IllegalArgumentException(
-          "namespace must be 1 to 64 ASCII letters, digits, '_', '-' or '.', and not start with '.', but is "
-              + Settings.quote(namespace));
+      throw Settings.bad(
+          "namespace",
+          namespace,
+          "1 to 64 ASCII letters, digits, '_', '-' or '.', and not start with '.'");
     }
     return namespace;
   }
@@ -243,7 +246,8 @@ public final class StoreUrl {
   @Override
   public String toString() {
     // Without the two slashes, credentials end up in the path.
-    String shown = Settings.printable(path.substring(path.lastIndexOf('@') + 1));
+    String bare = ANY_PARAMETER.matcher(path).replaceFirst("");
+    String shown = Settings.printable(bare.substring(bare.lastIndexOf('@') + 1));
     return scheme + ":" + (hosts.isEmpty() ? "" : "//" + hosts) + shown;
   }
 }

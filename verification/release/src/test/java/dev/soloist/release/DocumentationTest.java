@@ -45,6 +45,9 @@ class DocumentationTest {
       var sources = files.getJavaFileObjectsFromPaths(module.files("src/main", ".java"));
       JavacTask task = (JavacTask) javac.getTask(null, files, null, null, null, sources);
       for (CompilationUnitTree unit : task.parse()) {
+        if (String.valueOf(unit.getPackageName()).startsWith("dev.soloist.internal.")) {
+          continue;
+        }
         for (Tree type : unit.getTypeDecls()) {
           collect(Trees.instance(task), new TreePath(new TreePath(unit), type), "", bare);
         }

@@ -1,0 +1,184 @@
+package dev.soloist.internal.acquire;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.soloist.LockMode;
+import dev.soloist.LockStoreException;
+import dev.soloist.internal.lease.StoreLease;
+import dev.soloist.internal.support.Log;
+import dev.soloist.spi.AcquireResult;
+import dev.soloist.spi.LockStore;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The threads of one locker that wait for a name, first come first served. Only the first of them
+ * asks the store, so a thousand waiters cost it no more than one.
+ */
+final class WaitQueues {
+  private final LockStore store;
+  private final Map<String, NameQueue> queues = new ConcurrentHashMap<>();
+
+  WaitQueues(LockStore store) {
+    this.store = store;
+  }
+
+  Waiter join(String name) {
+    Waiter waiter = new Waiter(name);
+    queues.compute(
+        name,
+        (key, old) -> {
+          NameQueue queue = old == null ? new NameQueue() : old;
+          waiter.queue = queue;
+          queue.waiters.add(waiter);
+          return queue;
+        });
+    return waiter;
+  }
+
+  void released(StoreLease lease) {
+    NameQueue queue = queues.get(lease.name());
+    if (queue != null) {
+      queue.holder.compareAndSet(lease, null);
+      queue.wakeFirst();
+    }
+  }
+
+  void wakeAll() {
+    queues.values().forEach(queue -> queue.waiters.forEach(waiter -> waiter.signal.release()));
+  }
+
+  private static final class NameQueue {
+    final Queue<Waiter> waiters = new ConcurrentLinkedQueue<>();
+
+    /** A former waiter that holds the name alone. Until it releases, asking is pointless. */
+    final AtomicReference<@Nullable StoreLease> holder = new AtomicReference<>();
+
+    /**
+     * What the last answer means for those behind the first; null before one, or after a failure.
+     */
+    volatile AcquireResult.@Nullable Busy busy;
+
+    volatile boolean lastAskFailed;
+    volatile LockStore.@Nullable Watch watch;
+
+    void hint() {
+      if (holder.get() == null) {
+        wakeFirst();
+      }
+    }
+
+    void wakeFirst() {
+      Waiter first = waiters.peek();
+      if (first != null) {
+        first.signal.release();
+      }
+    }
+  }
+
+  /** One thread's place in a queue. */
+  final class Waiter {
+    /** Gets a permit whenever the thread has reason to look again. */
+    final Semaphore signal = new Semaphore(0);
+
+    private final String name;
+    private @Nullable NameQueue queue;
+    private volatile @Nullable LockStoreException failure;
+
+    private Waiter(String name) {
+      this.name = name;
+    }
+
+    private NameQueue queue() {
+      return requireNonNull(queue);
+    }
+
+    boolean isFirst() {
+      return equals(queue().waiters.peek());
+    }
+
+    boolean isHeldInThisLocker() {
+      return queue().holder.get() != null;
+    }
+
+    AcquireResult.@Nullable Busy lastRefusal() {
+      return queue().busy;
+    }
+
+    /** Throws if the store has failed for those ahead of this waiter. */
+    void rethrowFailure() {
+      LockStoreException cause = failure;
+      if (cause != null) {
+        throw LockStoreException.refused(String.valueOf(cause.getMessage()), cause);
+      }
+    }
+
+    void answered(AcquireResult result) {
+      NameQueue line = queue();
+      line.lastAskFailed = false;
+      if (result instanceof AcquireResult.Busy busy) {
+        line.busy = busy;
+      } else if (result instanceof AcquireResult.Granted) {
+        line.busy = new AcquireResult.Busy(null, null, false);
+      }
+    }
+
+    /**
+     * After one failure the next waiter tries. After two in a row all fail, or the last of them
+     * would wait out every other's timeout.
+     */
+    void failed(LockStoreException cause) {
+      NameQueue line = queue();
+      line.busy = null;
+      if (line.lastAskFailed) {
+        for (Waiter other : line.waiters) {
+          other.failure = cause;
+          other.signal.release();
+        }
+      }
+      line.lastAskFailed = true;
+    }
+
+    /** For the first waiter: asks the store for hints, unless the queue gets them already. */
+    void watch() {
+      NameQueue line = queue();
+      if (line.watch == null) {
+        line.watch = store.watch(name, line::hint);
+      }
+    }
+
+    /** Gives up the place, with the lease that the wait ended in, if any. */
+    void leave(@Nullable StoreLease lease) {
+      NameQueue line = queue();
+      if (lease != null && lease.context().options().mode().equals(LockMode.EXCLUSIVE)) {
+        line.holder.set(lease);
+        if (!lease.isHeld()) {
+          // Its release may have come first.
+          line.holder.compareAndSet(lease, null);
+        }
+      }
+      queues.compute(
+          name,
+          (key, same) -> {
+            boolean wasFirst = isFirst();
+            line.waiters.remove(this);
+            if (!line.waiters.isEmpty()) {
+              if (wasFirst) {
+                line.wakeFirst();
+              }
+              return line;
+            }
+            LockStore.Watch watch = line.watch;
+            if (watch != null) {
+              Log.shielded("Closing a watch", watch::close);
+            }
+            return null;
+          });
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** Logs, listeners and traces. */
+@NullMarked
+package dev.soloist.internal.event;
+
+import org.jspecify.annotations.NullMarked;

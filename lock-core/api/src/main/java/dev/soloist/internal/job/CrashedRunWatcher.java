@@ -1,0 +1,133 @@
+package dev.soloist.internal.job;
+
+import dev.soloist.LockStatus;
+import dev.soloist.LockStoreException;
+import dev.soloist.Outcome;
+import dev.soloist.RunRecord;
+import dev.soloist.internal.support.Log;
+import dev.soloist.internal.support.StoreCalls;
+import dev.soloist.internal.time.Timeline;
+import dev.soloist.spi.LockStore;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Watches firings that other replicas claimed, and calls for a rerun when one of them crashes or
+ * gives its claim back. It only reads: the rerun is an ordinary claim, so the store still picks the
+ * one replica that repeats it.
+ */
+final class CrashedRunWatcher {
+  private static final long POLL = Duration.ofMillis(600).toNanos();
+
+  /**
+   * A firing to look after.
+   *
+   * @param stored the same firing, under the name and schedule id by which it was refused
+   * @param wasClaimed false if it was only refused as busy, so that it is not owed a run
+   */
+  private record Watch(JobFiring.Id id, JobFiring stored, boolean wasClaimed, Runnable rerun) {}
+
+  private enum Verdict {
+    WAIT,
+    RERUN,
+    STOP
+  }
+
+  private final LockStore store;
+  private final Timeline timeline;
+  private final BooleanSupplier lockerIsOpen;
+  private final Executor worker;
+  private final Map<JobFiring.Id, Watch> watched = new ConcurrentHashMap<>();
+
+  /** By job name, the rerun that was called for and has not been asked for yet. */
+  private final Map<String, JobFiring.Id> called = new ConcurrentHashMap<>();
+
+  CrashedRunWatcher(LockStore store, Timeline timeline, BooleanSupplier lockerIsOpen) {
+    this.store = store;
+    this.timeline = timeline;
+    this.lockerIsOpen = lockerIsOpen;
+    this.worker = timeline.worker("crash-watcher", 1);
+  }
+
+  /** Does nothing unless the job asks for reruns, and the firing has a nominal time. */
+  void watch(JobFiring job, JobFiring stored, boolean wasClaimed, Runnable rerun) {
+    JobFiring.Id id = job.id().orElse(null);
+    if (job.options().maxAttempts() > 1 && id != null) {
+      Watch watch = new Watch(id, stored, wasClaimed, rerun);
+      if (watched.putIfAbsent(id, watch) == null) {
+        lookLater(watch);
+      }
+    }
+  }
+
+  /** Watches at most one firing of a schedule, or a long outage would pile them up. */
+  void watchAfterFailure(JobFiring job, Runnable rerun) {
+    boolean watchesAnother =
+        watched.keySet().stream()
+            .anyMatch(
+                id ->
+                    id.name().equals(job.name()) && id.schedule().equals(job.firing().schedule()));
+    if (!watchesAnother) {
+      watch(job, job, true, rerun);
+    }
+  }
+
+  /** Returns, once, whether a request for this firing is a rerun that was called for. */
+  boolean takeCall(JobFiring job) {
+    return job.id().filter(id -> called.remove(job.name(), id)).isPresent();
+  }
+
+  private void lookLater(Watch watch) {
+    long due = timeline.now() + ThreadLocalRandom.current().nextLong(POLL / 2, POLL);
+    timeline.at(due, () -> worker.execute(() -> look(watch)));
+  }
+
+  private void look(Watch watch) {
+    Verdict verdict = lockerIsOpen.getAsBoolean() ? judge(watch) : Verdict.STOP;
+    if (verdict == Verdict.WAIT) {
+      lookLater(watch);
+      return;
+    }
+    watched.remove(watch.id());
+    if (verdict == Verdict.RERUN) {
+      called.put(watch.id().name(), watch.id());
+      Log.shielded("Handing a rerun to the scheduler", watch.rerun());
+    }
+  }
+
+  private Verdict judge(Watch watch) {
+    JobFiring job = watch.stored();
+    LockStatus status;
+    try {
+      status = StoreCalls.call(store, () -> store.inspect(job.name()));
+    } catch (LockStoreException e) {
+      Log.LOG.log(Level.DEBUG, "Could not look at " + watch.id(), e);
+      return Verdict.WAIT;
+    }
+    RunRecord last = job.lastRunIn(status).orElse(null);
+    Instant time = watch.id().time();
+    boolean unclaimed = last == null || last.firing().isBefore(time);
+    boolean unfinished =
+        last != null && last.firing().equals(time) && last.outcome() == Outcome.UNFINISHED;
+    if (status.paused() || !(unfinished || (unclaimed && watch.wasClaimed()))) {
+      return Verdict.STOP;
+    }
+    if (last != null && unfinished) {
+      // Also a last attempt is watched while it runs, since it may yet be given back.
+      if (status.isRunning(last)) {
+        return Verdict.WAIT;
+      }
+      if (last.attempt() >= job.options().maxAttempts()) {
+        return Verdict.STOP;
+      }
+    }
+    boolean full = status.holders().size() >= job.options().lock().mode().limit();
+    return full ? Verdict.WAIT : Verdict.RERUN;
+  }
+}

@@ -1,0 +1,206 @@
+package dev.soloist.internal.locker;
+
+import dev.soloist.Finding;
+import dev.soloist.LockAdmin;
+import dev.soloist.LockMode;
+import dev.soloist.LockStatus;
+import dev.soloist.LockStoreException;
+import dev.soloist.RunRecord;
+import dev.soloist.internal.acquire.Acquirer;
+import dev.soloist.internal.acquire.Answer;
+import dev.soloist.internal.acquire.Purpose;
+import dev.soloist.internal.options.LockSettings;
+import dev.soloist.internal.support.Log;
+import dev.soloist.internal.support.StoreCalls;
+import dev.soloist.internal.time.Timeline;
+import dev.soloist.spi.LockStore;
+import dev.soloist.spi.Settings;
+import java.lang.System.Logger.Level;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Checks names, pages through listings, and adds the checks that apply to every store. */
+final class DefaultAdmin implements LockAdmin {
+  private static final int PINGS = 5;
+  private static final Duration SLOW_ROUND_TRIP = Duration.ofMillis(250);
+  private static final Duration NOTABLE_OFFSET = Duration.ofSeconds(5);
+
+  private static final String PROBE = "soloist:probe";
+  private static final LockSettings PROBE_OPTIONS = LockSettings.NONE.withMode(LockMode.SHARED);
+
+  private final LockStore store;
+  private final Clock clock;
+  private final Timeline timeline;
+  private final Acquirer acquirer;
+
+  DefaultAdmin(LockStore store, Clock clock, Timeline timeline, Acquirer acquirer) {
+    this.store = store;
+    this.clock = clock;
+    this.timeline = timeline;
+    this.acquirer = acquirer;
+  }
+
+  @Override
+  public LockStatus inspect(String name) {
+    Settings.name("name", name);
+    return withoutStandIns(StoreCalls.call(store, () -> store.inspect(name)));
+  }
+
+  /** A claim under a job's former name or schedule id is not a run. */
+  private static LockStatus withoutStandIns(LockStatus status) {
+    List<RunRecord> runs =
+        status.runs().stream().filter(run -> !Purpose.isStandIn(run.holderId())).toList();
+    return new LockStatus(status.name(), status.holders(), runs, status.paused());
+  }
+
+  @Override
+  public Stream<LockStatus> locks() {
+    return all(status -> !status.holders().isEmpty());
+  }
+
+  @Override
+  public Stream<LockStatus> jobs() {
+    return all(LockStatus::isJob);
+  }
+
+  private Stream<LockStatus> all(Predicate<LockStatus> wanted) {
+    Set<String> seen = new HashSet<>();
+    return Stream.iterate(
+            page(null), Objects::nonNull, page -> page.next() == null ? null : page(page.next()))
+        .flatMap(page -> page.entries().stream())
+        .map(DefaultAdmin::withoutStandIns)
+        .filter(status -> wanted.test(status) && seen.add(status.name()));
+  }
+
+  private LockStore.Page page(@Nullable String cursor) {
+    return StoreCalls.call(store, () -> store.list(cursor));
+  }
+
+  @Override
+  public void pause(String job) {
+    change("paused", job, () -> store.setPaused(job, true));
+  }
+
+  @Override
+  public void resume(String job) {
+    change("resumed", job, () -> store.setPaused(job, false));
+  }
+
+  @Override
+  public void reset(String job) {
+    change("reset", job, () -> store.reset(job));
+  }
+
+  private void change(String verb, String job, Runnable step) {
+    Settings.name("job name", job);
+    StoreCalls.run(store, step);
+    Log.LOG.log(Level.INFO, "Job " + Settings.quote(job) + " was " + verb);
+  }
+
+  @Override
+  public int forceRelease(String name) {
+    Settings.name("name", name);
+    int holders = StoreCalls.call(store, () -> store.evict(name));
+    Log.LOG.log(
+        Level.INFO, "Lock " + Settings.quote(name) + " was released by force; holders: " + holders);
+    return holders;
+  }
+
+  @Override
+  public int sweep() {
+    return StoreCalls.call(store, store::sweep);
+  }
+
+  @Override
+  public Optional<Instant> ping() {
+    return StoreCalls.call(store, store::ping);
+  }
+
+  @Override
+  public void probe() {
+    Answer answer = acquirer.acquireSilently(PROBE, PROBE_OPTIONS, null, null, Purpose.LEASE);
+    if (!(answer instanceof Answer.Got got)) {
+      throw LockStoreException.refused(
+          answer instanceof Answer.Closed
+              ? "No lock can be taken: the locker is closed"
+              : "The lock " + PROBE + " is Soloist's own, but is held exclusively",
+          null);
+    }
+    got.lease().close();
+  }
+
+  @Override
+  public List<Finding> diagnose() {
+    List<Finding> findings = new ArrayList<>();
+    try {
+      ping();
+      findings.add(new Finding("reachability", Finding.Severity.OK, describe() + " answers"));
+      measure(findings);
+      findings.addAll(StoreCalls.call(store, store::diagnose));
+    } catch (LockStoreException e) {
+      String check = findings.isEmpty() ? "reachability" : "store";
+      findings.add(new Finding(check, Finding.Severity.ERROR, String.valueOf(e.getMessage())));
+    }
+    return List.copyOf(findings);
+  }
+
+  /** The quickest round trip gives the tightest bound on the clock's offset. */
+  private void measure(List<Finding> findings) {
+    Duration quickest = Settings.FOREVER;
+    Optional<Duration> offset = Optional.empty();
+    for (int i = 0; i < PINGS; i++) {
+      Instant sentAt = clock.instant();
+      long start = timeline.now();
+      Optional<Instant> storeTime = ping();
+      Duration took = Duration.ofNanos(timeline.now() - start);
+      if (took.compareTo(quickest) < 0) {
+        quickest = took;
+        offset = storeTime.map(time -> Duration.between(sentAt.plus(took.dividedBy(2)), time));
+      }
+    }
+    findings.add(
+        judge(
+            "round trip",
+            quickest,
+            SLOW_ROUND_TRIP,
+            String.format(Locale.ROOT, "%.2f ms", quickest.toNanos() / 1e6),
+            "keep leases many times longer than that"));
+    findings.add(
+        offset
+            .map(
+                ahead ->
+                    judge(
+                        "clock offset",
+                        ahead.abs(),
+                        NOTABLE_OFFSET,
+                        String.format(
+                            Locale.ROOT,
+                            "the store's clock is %+d ms from this host's",
+                            ahead.toMillis()),
+                        "leases are safe, but firings are refused past the skew limit: synchronise the clocks"))
+            .orElse(new Finding("clock offset", Finding.Severity.OK, "this store has no clock")));
+  }
+
+  private static Finding judge(
+      String check, Duration value, Duration limit, String detail, String advice) {
+    return value.compareTo(limit) <= 0
+        ? new Finding(check, Finding.Severity.OK, detail)
+        : new Finding(check, Finding.Severity.WARNING, detail + "; " + advice);
+  }
+
+  @Override
+  public String describe() {
+    return store.toString();
+  }
+}

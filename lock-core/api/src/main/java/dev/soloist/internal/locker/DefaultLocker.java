@@ -1,0 +1,171 @@
+package dev.soloist.internal.locker;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.soloist.Holder;
+import dev.soloist.JobGuard;
+import dev.soloist.Lease;
+import dev.soloist.LockAdmin;
+import dev.soloist.LockBusyException;
+import dev.soloist.LockEvent;
+import dev.soloist.LockException;
+import dev.soloist.LockLostException;
+import dev.soloist.LockOptions;
+import dev.soloist.LockTask;
+import dev.soloist.Locker;
+import dev.soloist.internal.acquire.Acquirer;
+import dev.soloist.internal.acquire.Acquisition;
+import dev.soloist.internal.acquire.Answer;
+import dev.soloist.internal.acquire.Purpose;
+import dev.soloist.internal.bridge.ApiBridge;
+import dev.soloist.internal.event.Events;
+import dev.soloist.internal.job.DefaultJobGuard;
+import dev.soloist.internal.lease.Reentrancy;
+import dev.soloist.internal.lease.StoreLease;
+import dev.soloist.internal.options.LockSettings;
+import dev.soloist.internal.time.Timeline;
+import dev.soloist.spi.AcquireResult;
+import dev.soloist.spi.LockStore;
+import dev.soloist.spi.Settings;
+import java.lang.System.Logger.Level;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.locks.Lock;
+import org.jspecify.annotations.Nullable;
+
+/** The {@link Locker} that the builder makes. */
+public final class DefaultLocker implements Locker {
+  private final LockStore store;
+  private final Timeline timeline;
+  private final Events events;
+  private final Acquirer acquirer;
+  private final LockAdmin admin;
+  private final LockSettings defaults;
+  private final Duration drainTimeout;
+  private final JobGuard jobs;
+  private final Reentrancy reentrancy = new Reentrancy();
+  private final LockView.Holds viewHolds = new LockView.Holds();
+
+  /** A lease, or else the holder that was in the way, if known. */
+  private record Attempt(@Nullable Lease lease, @Nullable Holder holder) {
+    Lease orThrow(String name) {
+      if (lease == null) {
+        throw new LockBusyException(name, holder);
+      }
+      return lease;
+    }
+  }
+
+  public DefaultLocker(
+      LockStore store,
+      Clock clock,
+      Timeline timeline,
+      Events events,
+      LockSettings defaults,
+      Duration drainTimeout) {
+    this.store = store;
+    this.timeline = timeline;
+    this.events = events;
+    this.defaults = defaults;
+    this.drainTimeout = drainTimeout;
+    this.acquirer = new Acquirer(store, clock, timeline, events);
+    this.jobs = new DefaultJobGuard(acquirer, store, clock, timeline, defaults, drainTimeout);
+    this.admin = new DefaultAdmin(store, clock, timeline, acquirer);
+  }
+
+  @Override
+  public Optional<Lease> tryAcquire(String name, LockOptions options) {
+    return Optional.ofNullable(attempt(name, options, Purpose.LEASE).lease());
+  }
+
+  @Override
+  public Lease acquire(String name, LockOptions options) {
+    return attempt(name, options, Purpose.LEASE).orThrow(name);
+  }
+
+  @Override
+  public <T extends @Nullable Object, E extends Throwable> T withLock(
+      String name, LockOptions options, LockTask<T, E> task) throws E {
+    requireNonNull(task, "task");
+    try (Lease lease = attempt(name, options, Purpose.WORK).orThrow(name)) {
+      T result;
+      try (Lease.Scope scope = lease.enter()) {
+        result = task.run(lease);
+      }
+      lease.complete();
+      return result;
+    }
+  }
+
+  /** As {@link #tryAcquire}, for a caller that will run work under the lease. */
+  Optional<Lease> tryAcquireForWork(String name, LockOptions options) {
+    return Optional.ofNullable(attempt(name, options, Purpose.WORK).lease());
+  }
+
+  private Attempt attempt(String name, LockOptions options, Purpose purpose) {
+    Settings.name("lock name", name);
+    LockSettings settings = ApiBridge.get().settings(options).over(defaults);
+    LockSettings.checkHoldLimits(settings.minHold(), settings.maxHold());
+    Lease inner = settings.reentrant() ? reentrancy.reenter(name, settings) : null;
+    if (inner != null) {
+      return new Attempt(inner, null);
+    }
+    Acquisition acquisition = acquirer.request(name, settings, null, null, purpose);
+    Answer answer = acquisition.run();
+    if (answer instanceof Answer.Got got) {
+      StoreLease lease = got.lease();
+      if (purpose == Purpose.WORK && !lease.isHeld()) {
+        lease.close();
+        throw new LockLostException(name, "it ended before the work could start");
+      }
+      return new Attempt(settings.reentrant() ? reentrancy.outermost(lease) : lease, null);
+    }
+    if (answer instanceof Answer.Refused refused
+        && refused.result() instanceof AcquireResult.Busy busy) {
+      acquisition.report(
+          Level.DEBUG, LockEvent.Type.BUSY, busy.holder() == null ? null : busy.holder().owner());
+      return new Attempt(null, busy.holder());
+    }
+    LockException closed =
+        new LockException("Lock " + Settings.quote(name) + " was not taken: the locker is closed");
+    acquisition.report(Level.DEBUG, LockEvent.Type.ABANDONED, closed);
+    throw closed;
+  }
+
+  @Override
+  public Lock asLock(String name, LockOptions options) {
+    return new LockView(this, Settings.name("lock name", name), options.reentrant(), viewHolds);
+  }
+
+  @Override
+  public JobGuard jobs() {
+    return jobs;
+  }
+
+  @Override
+  public LockAdmin admin() {
+    return admin;
+  }
+
+  @Override
+  public int heldLeases() {
+    return acquirer.heldLeases();
+  }
+
+  @Override
+  public void close() {
+    acquirer.close(
+        drainTimeout,
+        () -> {
+          events.close();
+          timeline.stop();
+          store.close();
+        });
+  }
+
+  @Override
+  public String toString() {
+    return "Locker on " + store;
+  }
+}
