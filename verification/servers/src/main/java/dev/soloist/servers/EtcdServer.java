@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import javax.net.ssl.HttpsURLConnection;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,7 @@ public final class EtcdServer extends ServerProcess {
   private final Builder settings;
   private final int peerPort;
   private final List<Integer> peerPorts;
+  private volatile String dataFolder = "data";
 
   EtcdServer(Path program, Builder settings, int peerPort, List<Integer> peerPorts) {
     super(new Workspace("etcd"), Ports.free());
@@ -64,6 +66,25 @@ public final class EtcdServer extends ServerProcess {
     return etcdctl.addAll(List.of(arguments)).run();
   }
 
+  /** Saves a snapshot in the server's folder, and returns the file. */
+  public Path snapshot() {
+    Path file = folder().resolve(UUID.randomUUID() + ".snapshot");
+    etcdctl("snapshot", "save", file.toString());
+    return file;
+  }
+
+  /** Kills a single member, and starts it again on the same port with the snapshot's data. */
+  public void restore(Path snapshot) {
+    kill();
+    dataFolder = "data-" + UUID.randomUUID();
+    workspace
+        .command(Programs.require("etcdutl", "etcdctl"))
+        .add("snapshot", "restore", snapshot)
+        .addAll(memberFlags())
+        .run();
+    start();
+  }
+
   /** Returns the member's Prometheus metrics. */
   public String metrics() {
     return http("/metrics", null);
@@ -103,15 +124,13 @@ public final class EtcdServer extends ServerProcess {
 
   @Override
   Command command() {
-    List<String> cluster = peerPorts.stream().map(p -> "member" + p + "=" + peerUrl(p)).toList();
     Command command =
         workspace
             .command(program)
-            .add("--name=member" + peerPort, "--data-dir=data", "--logger=zap")
+            .addAll(memberFlags())
+            .add("--logger=zap")
             .add("--listen-client-urls=" + endpoint(), "--advertise-client-urls=" + endpoint())
-            .add("--listen-peer-urls=" + peerUrl(peerPort))
-            .add("--initial-advertise-peer-urls=" + peerUrl(peerPort))
-            .add("--initial-cluster=" + String.join(",", cluster));
+            .add("--listen-peer-urls=" + peerUrl(peerPort));
     if (System.getProperty("os.arch").equals("aarch64")) {
       command.env("ETCD_UNSUPPORTED_ARCH", "arm64");
     }
@@ -120,6 +139,15 @@ public final class EtcdServer extends ServerProcess {
       command.add("--key-file=" + settings.tls.serverKey());
     }
     return command.addAll(settings.flags);
+  }
+
+  private List<String> memberFlags() {
+    List<String> cluster = peerPorts.stream().map(p -> "member" + p + "=" + peerUrl(p)).toList();
+    return List.of(
+        "--name=member" + peerPort,
+        "--data-dir=" + dataFolder,
+        "--initial-advertise-peer-urls=" + peerUrl(peerPort),
+        "--initial-cluster=" + String.join(",", cluster));
   }
 
   @Override
