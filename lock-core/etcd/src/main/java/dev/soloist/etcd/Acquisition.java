@@ -173,9 +173,15 @@ final class Acquisition {
     }
     Duration atMost = timers.left(timer, claim.delay());
     // Wall clocks only suggest when to ask again. They never make a run due.
-    Instant due = requireNonNullElse(last.finishedAt(), last.startedAt()).plus(claim.delay());
+    Instant ended = requireNonNullElse(last.finishedAt(), last.startedAt());
+    timers.warnIfAhead(request.name(), timer, ended, now);
+    Instant due = ended.plus(claim.delay());
     Duration likely = due.isAfter(now) ? Duration.between(now, due) : RECHECK;
-    return Collections.min(List.of(atMost, likely));
+    Duration left = Collections.min(List.of(atMost, likely));
+    // The clock that recorded the run may have been ahead, which the delay's lease never is.
+    return left.toSeconds() < 1
+        ? left
+        : Collections.min(List.of(left, EtcdLease.mostLeft(call, timer.getLease())));
   }
 
   private AcquireResult busy() {

@@ -1,7 +1,9 @@
 package dev.soloist.etcd;
 
+import com.google.common.collect.Comparators;
 import dev.soloist.Holder;
 import dev.soloist.LockStatus;
+import dev.soloist.RunRecord;
 import dev.soloist.spi.JobLedger;
 import dev.soloist.spi.Ledger;
 import dev.soloist.spi.LockStore;
@@ -12,9 +14,12 @@ import io.etcd.jetcd.options.GetOption;
 import io.etcd.jetcd.options.OptionsUtil;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -92,18 +97,42 @@ final class Admin {
 
   /** Forgets jobs past retention. Dead holders need no sweep, since they go with their leases. */
   void sweep() {
+    confirmedTime().ifPresent(now -> forEachName(status -> retire(status, now)));
+  }
+
+  /**
+   * Returns the latest time that this host's clock and the recorded runs of two hosts have all
+   * reached. One clock that is ahead cannot move it, even if that host also runs jobs.
+   */
+  private Optional<Instant> confirmedTime() {
+    Map<String, Instant> latestByHost = new HashMap<>();
+    forEachName(
+        status -> {
+          for (RunRecord run : status.runs()) {
+            latestByHost.merge(run.owner().host(), run.startedAt(), Comparators::max);
+          }
+        });
+    return latestByHost.values().stream()
+        .sorted(Comparator.reverseOrder())
+        .skip(1)
+        .findFirst()
+        .map(reached -> Comparators.min(reached, Instant.now()));
+  }
+
+  private void retire(LockStatus status, Instant now) {
+    JobLedger listed = new Ledger(status.name()).job();
+    listed.load(status.paused(), status.runs(), List.of());
+    listed.retire(now);
+    if (listed.changed()) {
+      updateJob(status.name(), job -> job.retire(now));
+    }
+  }
+
+  private void forEachName(Consumer<LockStatus> action) {
     String cursor = null;
     do {
       LockStore.Page page = list(cursor);
-      Instant now = Instant.now();
-      for (LockStatus status : page.entries()) {
-        JobLedger listed = new Ledger(status.name()).job();
-        listed.load(status.paused(), status.runs(), List.of());
-        listed.retire(now);
-        if (listed.changed()) {
-          updateJob(status.name(), job -> job.retire(now));
-        }
-      }
+      page.entries().forEach(action);
       cursor = page.next();
     } while (cursor != null);
   }

@@ -28,20 +28,19 @@ final class Call {
   private static final Duration PATIENCE = Duration.ofSeconds(1);
 
   private final Connection connection;
-  private final Duration timeout;
-  private final long start = System.nanoTime();
+  private final Deadline deadline;
 
   /** Whether a transaction may have changed keys, which puts every later failure in doubt. */
   private boolean wrote;
 
   Call(Connection connection, Duration timeout) {
     this.connection = connection;
-    this.timeout = timeout;
+    this.deadline = new Deadline(timeout);
   }
 
   /** Returns the {@link System#nanoTime} at which the operation began. */
   long start() {
-    return start;
+    return deadline.start();
   }
 
   /** Reads keys. Like all of the store's reads, it is linearizable. */
@@ -52,6 +51,7 @@ final class Call {
   /** Sends a transaction, and never again if it may have arrived. */
   TxnResponse commit(Transaction transaction) {
     TxnResponse reply = exchange(transaction::send, false);
+    Deadline.warmedUp();
     wrote |= reply.isSucceeded();
     return reply;
   }
@@ -63,8 +63,10 @@ final class Call {
 
   /** Takes the lock within the time limit. The caller unlocks it. */
   void lock(ReentrantLock lock) {
-    if (!Uninterruptibles.tryLockUninterruptibly(lock, left(), NANOSECONDS)) {
-      throw timedOut(null);
+    while (!Uninterruptibles.tryLockUninterruptibly(lock, left(), NANOSECONDS)) {
+      if (left() <= 0) {
+        throw timedOut(null);
+      }
     }
   }
 
@@ -130,7 +132,7 @@ final class Call {
   }
 
   private long left() {
-    return timeout.toNanos() - (System.nanoTime() - start);
+    return deadline.left();
   }
 
   private LockStoreException timedOut(@Nullable Failure last) {
@@ -140,7 +142,7 @@ final class Call {
             "No answer from "
                 + connection.address()
                 + " within the timeout of "
-                + timeout.toMillis()
+                + deadline.timeout().toMillis()
                 + " ms. Check that etcd can be reached, and that most of its members are running.",
             null);
   }

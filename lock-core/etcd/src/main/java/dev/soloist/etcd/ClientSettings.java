@@ -1,7 +1,6 @@
 package dev.soloist.etcd;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import static java.util.stream.Collectors.joining;
 
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.soloist.spi.Settings;
@@ -19,6 +18,7 @@ import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import java.io.File;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
@@ -38,7 +38,7 @@ final class ClientSettings {
     }
     ClientBuilder client =
         Client.builder()
-            .target(target(url))
+            .target(target(String.join(",", endpoints(url))))
             .waitForReady(false)
             .maxInboundMessageSize(MAX_REPLY_BYTES)
             // jetcd's own retry is what replaces an expired auth token.
@@ -62,12 +62,14 @@ final class ClientSettings {
     return client;
   }
 
+  /** Returns each {@code host:port} of the URL once. */
+  static List<String> endpoints(StoreUrl url) {
+    return url.endpoints(DEFAULT_PORT).stream().map(Object::toString).distinct().toList();
+  }
+
   /** The endpoints travel in a URI's path, where the brackets of an IPv6 address need escapes. */
-  private static String target(StoreUrl url) {
-    return url.endpoints(DEFAULT_PORT).stream()
-        .map(endpoint -> endpoint.toString().replace("[", "%5B").replace("]", "%5D"))
-        .distinct()
-        .collect(joining(",", "ip:///", ""));
+  static String target(String endpoints) {
+    return "ip:///" + endpoints.replace("[", "%5B").replace("]", "%5D");
   }
 
   private static SslContext tls(StoreUrl url) {
@@ -111,8 +113,8 @@ final class ClientSettings {
         MethodDescriptor<Q, R> method, CallOptions options, Channel next) {
       CallOptions direct = options.withExecutor(MoreExecutors.directExecutor());
       boolean endless = "Watch".equals(method.getBareMethodName());
-      return next.newCall(
-          method, endless ? direct : direct.withDeadlineAfter(timeout.toNanos(), NANOSECONDS));
+      long limit = Deadline.longest(timeout).toNanos();
+      return next.newCall(method, endless ? direct : direct.withDeadlineAfter(limit, NANOSECONDS));
     }
   }
 }

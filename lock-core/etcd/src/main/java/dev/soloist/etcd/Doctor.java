@@ -25,9 +25,11 @@ final class Doctor {
     this.keys = keys;
   }
 
-  List<Finding> diagnose() {
+  /** Takes the endpoints of the URL, or none for the application's client. */
+  List<Finding> diagnose(List<String> endpoints) {
     return List.of(
         check("privileges", Severity.ERROR, this::privileges),
+        Versions.check(connection, endpoints),
         check("shortest lease", Severity.ERROR, this::shortestLease),
         check("members", Severity.WARNING, this::members),
         check("alarms", Severity.WARNING, this::alarms),

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.soloist.LockStoreException;
-import io.etcd.jetcd.support.Errors;
+import io.etcd.jetcd.options.LeaseOption;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +23,13 @@ record EtcdLease(long id, long until) {
     return new EtcdLease(reply.getID(), sent + SECONDS.toNanos(reply.getTTL()));
   }
 
+  /** Asks etcd how long a lease has left. Its answer is rounded down, so this adds a second. */
+  static Duration mostLeft(Call call, long id) {
+    long seconds =
+        call.ask(client -> client.getLeaseClient().timeToLive(id, LeaseOption.DEFAULT)).getTTL();
+    return Duration.ofSeconds(Math.max(0, seconds) + 1);
+  }
+
   static long seconds(Duration length) {
     return Math.max(1, length.plusNanos(999_999_999).toSeconds());
   }
@@ -34,12 +41,17 @@ record EtcdLease(long id, long until) {
       long seconds = call.ask(client -> client.getLeaseClient().keepAliveOnce(id)).getTTL();
       return seconds > 0 ? new EtcdLease(id, sent + SECONDS.toNanos(seconds)) : null;
     } catch (LockStoreException e) {
-      // jetcd logs in again for a grant, but not for a keep-alive.
-      if (Failure.isLeaseGone(e) || new Failure(e).says(Errors.INVALID_AUTH_TOKEN_ERROR_MESSAGE)) {
+      // jetcd logs in again for the grant or the transaction that follows, but not for this.
+      if (Failure.isLeaseGone(e) || new Failure(e).isStaleLogin()) {
         return null;
       }
       throw e;
     }
+  }
+
+  /** Returns whether this is the same lease as the other, with a later end. */
+  boolean outlasts(@Nullable EtcdLease other) {
+    return other != null && other.id == id && until - other.until > 0;
   }
 
   /** Returns whether it lives for this long from the start of the call. */

@@ -34,13 +34,18 @@ import org.jspecify.annotations.Nullable;
  * <p>A holder is a key on a lease that it shares with the store's other holders, and its token is
  * the revision that created the key. Waiters are served first come, first served. etcd counts a
  * lease in whole seconds, so a crashed holder's lease is rounded up.
+ *
+ * <p>{@link #correctFutureTimes} finds nothing to do here. Leases time everything, so a recorded
+ * time holds nothing back, and a replica whose clock is behind would overwrite true times.
  */
 public final class EtcdLockStore implements LockStore {
   private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(5);
 
   private final Connection connection;
   private final Keys keys;
-  private final SharedLeases leases = new SharedLeases();
+  private final List<String> endpoints;
+  private final Orphans orphans;
+  private final SharedLeases leases;
   private final Timers timers = new Timers();
   private final Holds holds;
   private final Admin admin;
@@ -50,9 +55,12 @@ public final class EtcdLockStore implements LockStore {
   private final Map<String, SharedRead> crowded =
       CacheBuilder.newBuilder().maximumSize(1_000).<String, SharedRead>build().asMap();
 
-  EtcdLockStore(Connection connection, Keys keys) {
+  EtcdLockStore(Connection connection, Keys keys, List<String> endpoints) {
     this.connection = connection;
     this.keys = keys;
+    this.endpoints = endpoints;
+    this.orphans = new Orphans(connection, keys);
+    this.leases = new SharedLeases(orphans);
     this.holds = new Holds(keys, leases, timers);
     this.admin = new Admin(connection, keys, timers);
   }
@@ -83,13 +91,18 @@ public final class EtcdLockStore implements LockStore {
     return new EtcdLockStore(
         Connection.borrowing(
             requireNonNull(client, "client"), Settings.positive("timeout", timeout)),
-        keys);
+        keys,
+        List.of());
   }
 
   @Override
   public AcquireResult acquire(AcquireRequest request) {
+    Keys.OfName of = keys.of(request.name());
+    return orphans.track(request, of, () -> acquire(request, of));
+  }
+
+  private AcquireResult acquire(AcquireRequest request, Keys.OfName of) {
     String name = request.name();
-    Keys.OfName of = keys.of(name);
     Call call = connection.call();
     Acquisition acquisition = new Acquisition(call, request, of, leases, timers, holds);
     SharedRead crowd = crowded.get(name);
@@ -104,12 +117,16 @@ public final class EtcdLockStore implements LockStore {
 
   @Override
   public RenewResult renew(List<Renewal> batch) {
-    return holds.renew(connection.call(), batch);
+    RenewResult result = holds.renew(connection.call(), batch);
+    result.gone().forEach(orphans::forget);
+    return result;
   }
 
   @Override
   public boolean release(Release release) {
-    return holds.release(connection.call(), release);
+    boolean wasLive = holds.release(connection.call(), release);
+    orphans.forget(release.holderId());
+    return wasLive;
   }
 
   @Override
@@ -167,7 +184,7 @@ public final class EtcdLockStore implements LockStore {
 
   @Override
   public List<Finding> diagnose() {
-    return new Doctor(connection, keys).diagnose();
+    return new Doctor(connection, keys).diagnose(endpoints);
   }
 
   @Override

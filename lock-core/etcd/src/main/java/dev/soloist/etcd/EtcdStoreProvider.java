@@ -21,6 +21,6 @@ public final class EtcdStoreProvider implements LockStoreProvider {
     Keys keys = new Keys(url.namespace());
     Connection connection =
         Connection.owning(ClientSettings.from(url), url.toString(), url.timeout());
-    return new EtcdLockStore(connection, keys);
+    return new EtcdLockStore(connection, keys, ClientSettings.endpoints(url));
   }
 }

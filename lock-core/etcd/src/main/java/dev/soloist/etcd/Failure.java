@@ -50,6 +50,11 @@ final class Failure {
         };
   }
 
+  /** Returns whether the login has expired, or dates from before a change to users or roles. */
+  boolean isStaleLogin() {
+    return says(Errors.INVALID_AUTH_TOKEN_ERROR_MESSAGE) || says(Errors.ERROR_AUTH_STORE_OLD);
+  }
+
   boolean isDeadline() {
     return status.getCode() == Status.Code.DEADLINE_EXCEEDED;
   }

@@ -14,8 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The leases that a store's keys share: one for the holders of each whole-second length, and one
- * for waiters. Nothing runs in the background. A lease is kept alive when a call needs it, so one
- * that nobody uses expires.
+ * for waiters. A lease is kept alive only when a call needs it, so one that nobody uses expires.
  */
 final class SharedLeases {
   /** How much of a lease a new key may find used up, so that a burst needs one keep-alive. */
@@ -23,6 +22,11 @@ final class SharedLeases {
 
   private final Map<Long, Slot> holders = new ConcurrentHashMap<>();
   private final Slot waiters = new Slot(LockStore.WAITER_PATIENCE);
+  private final Orphans orphans;
+
+  SharedLeases(Orphans orphans) {
+    this.orphans = orphans;
+  }
 
   /** Returns the lease for a new holder, with nearly all of its length left. */
   EtcdLease forGrant(Call call, AcquireRequest request) {
@@ -30,16 +34,21 @@ final class SharedLeases {
     Duration slack =
         Duration.ofMillis(Math.min(MAX_SLACK.toMillis(), request.lease().toMillis() / 20));
     Duration needed = Collections.max(List.of(request.lease().minus(slack), request.minHold()));
-    return forHolder(call, request.lease(), needed);
+    return needsOwnLease(request.lease(), needed)
+        ? EtcdLease.grant(call, needed)
+        : slot(request.lease()).refreshInTurn(call, needed);
   }
 
-  /** Returns a lease that has all of the renewal's time left. */
+  /** Returns a lease that has all of the renewal's time left, without waiting for another call. */
   EtcdLease forRenewal(Call call, Renewal renewal) {
-    return forHolder(call, renewal.lease(), renewal.timeToLive());
+    Duration needed = renewal.timeToLive();
+    return needsOwnLease(renewal.lease(), needed)
+        ? EtcdLease.grant(call, needed)
+        : slot(renewal.lease()).refresh(call, needed);
   }
 
   EtcdLease forWaiter(Call call) {
-    return waiters.get(call, LockStore.WAITER_PATIENCE.minus(MAX_SLACK));
+    return waiters.refreshInTurn(call, LockStore.WAITER_PATIENCE.minus(MAX_SLACK));
   }
 
   /**
@@ -51,30 +60,35 @@ final class SharedLeases {
     holders.values().forEach(slot -> slot.retire(lease));
   }
 
-  private EtcdLease forHolder(Call call, Duration length, Duration needed) {
-    // A minimum hold beyond the lease must outlive the process, and not be prolonged by others.
-    if (needed.compareTo(length) > 0) {
-      return EtcdLease.grant(call, needed);
-    }
+  /** A minimum hold beyond the lease must outlive the process, and not be prolonged by others. */
+  private static boolean needsOwnLease(Duration length, Duration needed) {
+    return needed.compareTo(length) > 0;
+  }
+
+  private Slot slot(Duration length) {
     long seconds = EtcdLease.seconds(length);
     Slot slot = holders.get(seconds);
     if (slot == null) {
       holders.values().removeIf(Slot::hasExpired);
       slot = holders.computeIfAbsent(seconds, key -> new Slot(Duration.ofSeconds(key)));
     }
-    return slot.get(call, needed);
+    return slot;
   }
 
-  private static final class Slot {
+  private final class Slot {
     private final Duration length;
     private final AtomicReference<@Nullable EtcdLease> current = new AtomicReference<>();
     private final ReentrantLock refreshing = new ReentrantLock();
+
+    /** The {@link System#nanoTime} of the latest check for orphans, which may be yet to come. */
+    private long checkAt = System.nanoTime();
 
     Slot(Duration length) {
       this.length = length;
     }
 
-    EtcdLease get(Call call, Duration needed) {
+    /** Lets a burst of requests share one keep-alive. */
+    EtcdLease refreshInTurn(Call call, Duration needed) {
       EtcdLease lease = current.get();
       if (lease != null && lease.covers(call, needed)) {
         return lease;
@@ -87,19 +101,36 @@ final class SharedLeases {
       }
     }
 
-    private EtcdLease refresh(Call call, Duration needed) {
+    /** If two calls each grant a lease, the keys on the one that is dropped move when renewed. */
+    EtcdLease refresh(Call call, Duration needed) {
       EtcdLease old = current.get();
       if (old != null && old.covers(call, needed)) {
         return old;
       }
       EtcdLease kept = old == null || hasExpired() ? null : old.keepAlive(call);
-      // The exchange fails if the lease was retired meanwhile.
-      if (kept != null && current.compareAndSet(old, kept)) {
+      if (kept != null && adopt(kept)) {
+        checkForOrphans();
         return kept;
       }
       EtcdLease fresh = EtcdLease.grant(call, length);
       current.set(fresh);
       return fresh;
+    }
+
+    /** Returns false if the lease was retired or replaced meanwhile. */
+    private boolean adopt(EtcdLease kept) {
+      EtcdLease now = current.updateAndGet(old -> kept.outlasts(old) ? kept : old);
+      return now != null && now.id() == kept.id();
+    }
+
+    /** Sees that a check follows each keep-alive, with at most three in the length of a lease. */
+    private synchronized void checkForOrphans() {
+      long now = System.nanoTime();
+      if (checkAt - now <= 0) {
+        long delay = Math.max(0, length.toNanos() / 3 - (now - checkAt));
+        checkAt = now + delay;
+        orphans.checkLater(Duration.ofNanos(delay), current::get);
+      }
     }
 
     void retire(EtcdLease lease) {

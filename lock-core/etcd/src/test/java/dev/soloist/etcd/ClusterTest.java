@@ -30,8 +30,8 @@ class ClusterTest {
 
   @Test
   void locksAndWaitersSurviveTheLossOfAFollowerAndThenOfTheLeader() throws Exception {
-    try (Locker locker = open(cluster.url());
-        Locker rival = Locker.open(Steps.patient(cluster.url(), "default"))) {
+    try (Locker locker = Locker.open(cluster.url());
+        Locker rival = Locker.open(cluster.url())) {
       long token = Steps.nextToken(locker, "other");
       Lease lease = locker.acquire("lock", LockOptions.defaults().withLease(LEASE));
 
@@ -65,7 +65,7 @@ class ClusterTest {
   void locksSurviveAMemberThatFallsSilentButNotTheLossOfTheQuorum() {
     List<EtcdServer> members = cluster.members();
     try (TcpProxy link = TcpProxy.to(members.get(0));
-        Locker locker = open(link.reroute(cluster.url()))) {
+        Locker locker = Locker.open(link.reroute(cluster.url()))) {
       Steps.nextToken(locker, "other");
       Lease lease = locker.acquire("lock", LockOptions.defaults().withLease(LEASE));
       eventually().until(() -> link.openConnections() > 0);
@@ -83,15 +83,5 @@ class ClusterTest {
       cluster.start();
       assertThat(Steps.nextToken(locker, "lock")).isGreaterThan(token);
     }
-  }
-
-  /**
-   * Keeps the default timeout, which must be shorter than the lease. A JVM's first call also loads
-   * gRPC, and on a busy machine that can take longer.
-   */
-  private static Locker open(String url) {
-    return eventually()
-        .ignoreException(LockStoreException.class)
-        .until(() -> Locker.open(url), locker -> true);
   }
 }

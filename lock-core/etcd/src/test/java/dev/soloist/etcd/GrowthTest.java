@@ -37,11 +37,13 @@ class GrowthTest {
   @Test
   void uncontendedAcquireAndReleaseAreOneTransactionEach() {
     try (Locker locker = Locker.open(patient(SERVER.url(), "requests"))) {
-      locker.acquire("lock").close();
+      // No check for orphans falls due within this lease's first third.
+      LockOptions options = LockOptions.defaults().withLease(Steps.LONG);
+      locker.acquire("lock", options).close();
       long transactions = calls("Txn");
       long others = calls("Range") + calls("LeaseGrant");
       for (int i = 0; i < 50; i++) {
-        locker.acquire("lock").close();
+        locker.acquire("lock", options).close();
       }
       assertThat(calls("Txn") - transactions).isEqualTo(100);
       assertThat(calls("Range") + calls("LeaseGrant")).isEqualTo(others);

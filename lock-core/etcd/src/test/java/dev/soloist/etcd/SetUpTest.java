@@ -90,6 +90,14 @@ class SetUpTest {
     "etcd://app:s3cr3t@HOST?timeout=soon, timeout",
     "etcd://app:s3cr3t@HOST?cacert=ca.pem, etcds://",
     "etcds://HOST?key=s3cr3t, readable PEM file",
+    "etcds://HOST?cacert=pom.xml;password=s3cr3t, readable PEM file",
+    "etcds://HOST?cert=pom.xml?password=s3cr3t&key=pom.xml, readable PEM file",
+    "etcd://HOST?key=s3cr3t, etcds://",
+    "etcd://HOST/password=s3cr3t, has no path",
+    "etcd://HOST;password=s3cr3t, needs a host",
+    "etcd:app:s3cr3t@HOST, has no path",
+    "etcd://HOST?namespace=shop?password=s3cr3t, namespace",
+    "etcd://HOST?timeout=5s;password=s3cr3t, timeout",
     "etcds://HOST?cert=pom.xml, both cert= and key=",
     "etcds://HOST?cacert=pom.xml, must be PEM certificates"
   })
@@ -222,6 +230,7 @@ class SetUpTest {
     try (EtcdServer server = EtcdServer.builder().tls(CERTIFICATES).launch();
         Locker locker = Locker.open(patient(server.url() + authority, "tls"))) {
       assertThat(locker.tryAcquire("lock")).isPresent();
+      assertHealthy(locker);
       assertRefused(server.url(), "cacert=");
       assertRefused("etcd://" + server.address(), "etcds://");
       assertRefused("etcds://" + OPEN.address() + authority, "TLS");
@@ -345,12 +354,41 @@ class SetUpTest {
     }
   }
 
+  @Test
+  void doctorNamesAMemberThatIsTooOld() {
+    String version = Steps.version(OPEN);
+    String old = "3.3" + version.substring(3);
+    try (TcpProxy link = TcpProxy.to(OPEN);
+        Locker direct = Locker.open(patient(OPEN.url(), "version"));
+        Locker mixed = Locker.open(patient(OPEN.url() + "," + address(link), "version"))) {
+      link.replaceInReplies(version, old);
+
+      assertThat(finding(direct, "version").severity()).isEqualTo(Severity.OK);
+      assertThat(finding(direct, "version").detail()).contains(version);
+      Finding finding = finding(mixed, "version");
+      assertThat(finding.severity()).isEqualTo(Severity.ERROR);
+      assertThat(finding.detail()).contains(address(link) + " runs " + old, "3.4 or later");
+    }
+  }
+
+  @Test
+  void doctorFindsTheVersionThroughTheApplicationsClient() {
+    try (Client client = Client.builder().endpoints(OPEN.endpoint()).build();
+        Locker locker = Locker.builder(EtcdLockStore.of(client, "version", LONG)).build()) {
+      assertThat(finding(locker, "version").detail()).contains("runs " + Steps.version(OPEN));
+    }
+  }
+
+  private static String address(TcpProxy link) {
+    return link.host() + ":" + link.port();
+  }
+
   private static void assertHealthy(Locker locker) {
     assertThat(locker.admin().diagnose())
         .filteredOn(finding -> !finding.check().equals("round trip"))
         .allMatch(finding -> finding.severity() == Severity.OK)
         .extracting(Finding::check)
-        .contains("privileges", "alarms");
+        .contains("privileges", "alarms", "version");
   }
 
   private static Finding finding(Locker locker, String check) {

@@ -12,6 +12,7 @@ import dev.soloist.servers.EtcdServer;
 import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.LockStore;
 import dev.soloist.spi.Release;
+import dev.soloist.spi.Renewal;
 import dev.soloist.spi.StoreUrl;
 import java.time.Duration;
 import java.util.Base64;
@@ -47,10 +48,18 @@ final class Steps {
 
   /** Returns a request for an exclusive lock, under a new id. */
   static AcquireRequest request(String name, boolean waiting) {
+    return request(name, waiting, LONG);
+  }
+
+  static AcquireRequest request(String name, boolean waiting, Duration lease) {
     Owner owner = new Owner("host", 1, null, null);
     String id = UUID.randomUUID().toString();
     return new AcquireRequest(
-        name, id, LockMode.EXCLUSIVE, owner, LONG, Duration.ZERO, waiting, null);
+        name, id, LockMode.EXCLUSIVE, owner, lease, Duration.ZERO, waiting, null);
+  }
+
+  static Renewal renewalOf(AcquireRequest request) {
+    return new Renewal(request.name(), request.holderId(), request.lease(), Duration.ZERO);
   }
 
   static Release releaseOf(AcquireRequest request) {
@@ -88,6 +97,12 @@ final class Steps {
             .orElseThrow()
             .group(1);
     server.post("/v3/lease/revoke", "{\"ID\":" + lease + "}");
+  }
+
+  static String version(EtcdServer server) {
+    return server
+        .post("/v3/maintenance/status", "{}")
+        .replaceFirst("(?s).*\"version\":\"([^\"]+).*", "$1");
   }
 
   private static String base64(String key) {
