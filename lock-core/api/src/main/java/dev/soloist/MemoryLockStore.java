@@ -7,6 +7,7 @@ import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.Ledger;
 import dev.soloist.spi.LedgerStore;
+import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.Release;
 import java.time.Clock;
 import java.time.Instant;
@@ -88,6 +89,11 @@ public final class MemoryLockStore extends LedgerStore {
   @Override
   public Optional<Instant> ping() {
     return Optional.of(ledgers.now());
+  }
+
+  @Override
+  public Optional<RecordStore> records() {
+    return Optional.of(ledgers.records());
   }
 
   @Override

@@ -138,8 +138,8 @@ class ShutdownTest extends TwoReplicas {
                 .toList();
     try (Locker locker = Locker.builder(real.store()).listener(event -> {}).build()) {
       IntStream.range(0, 500)
-          .forEach(i -> locker.acquire("lock-" + i, PLAIN.withLease(seconds(12))));
-      await().atMost(seconds(60)).until(() -> real.calls("renew") > 0);
+          .forEach(i -> locker.acquire("lock-" + i, PLAIN.withLease(seconds(3))));
+      await().until(() -> real.calls("renew") > 0);
       assertThat(started.get()).hasSizeBetween(3, 4);
     }
     await().until(() -> started.get().isEmpty());

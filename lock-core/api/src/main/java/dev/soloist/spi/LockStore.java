@@ -3,6 +3,7 @@ package dev.soloist.spi;
 import dev.soloist.Finding;
 import dev.soloist.LockStatus;
 import dev.soloist.LockStoreException;
+import dev.soloist.internal.record.RecordLockStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -14,9 +15,9 @@ import org.jspecify.annotations.Nullable;
  * Where locks and claims are kept. Each method is one atomic step, ideally one round trip. Waiting,
  * retries, renewal timing, hold limits and loss signals are the engine's work, not the store's.
  *
- * <p>{@link Ledger} is the executable statement of the rules for one name. A store that can read,
- * change and write a record under a mutex should extend {@link LedgerStore}; one that runs the
- * rules on its server must give the same answers.
+ * <p>{@link Ledger} is the executable statement of the rules for one name. Most stores need only be
+ * a {@link RecordStore}. A store that can read, change and write a record under a mutex should
+ * extend {@link LedgerStore}; one that runs the rules on its server must give the same answers.
  *
  * <ul>
  *   <li>Methods are called from many threads, with names that the engine has validated. The engine
@@ -46,6 +47,16 @@ public interface LockStore extends AutoCloseable {
    */
   static LockStore open(StoreUrl url) {
     return Providers.of(url.scheme()).open(url);
+  }
+
+  /**
+   * Makes a lock store that keeps its locks and claims in records, under keys that start with
+   * {@code locks}. The record store must have a clock, and is closed with it.
+   *
+   * @param timeout how long one step may go on losing races for a record before it is refused
+   */
+  static LockStore over(RecordStore records, Duration timeout) {
+    return new RecordLockStore(records, Settings.positive("timeout", timeout), System::nanoTime);
   }
 
   /**
@@ -130,6 +141,14 @@ public interface LockStore extends AutoCloseable {
 
   /** Makes one authenticated round trip, and returns the store's time if it has a clock. */
   Optional<Instant> ping();
+
+  /**
+   * Returns the namespace's records, if the store offers them. They are apart from its locks, and
+   * are closed with the store. This call does not connect.
+   */
+  default Optional<RecordStore> records() {
+    return Optional.empty();
+  }
 
   /** Checks what is particular to this store, such as privileges or eviction. */
   default List<Finding> diagnose() {

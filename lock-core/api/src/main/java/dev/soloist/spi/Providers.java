@@ -15,7 +15,10 @@ final class Providers {
           "soloist-redis", List.of("redis", "rediss", "redis-sentinel", "redis-cluster"),
           "soloist-postgres",
               List.of("jdbc:postgresql", "postgres", "postgresql", "postgres-advisory"),
-          "soloist-etcd", List.of("etcd", "etcds"));
+          "soloist-etcd", List.of("etcd", "etcds"),
+          "soloist-jdbc", List.of("jdbc:mysql", "jdbc:mariadb", "jdbc:h2"),
+          "soloist-mongodb", List.of("mongodb", "mongodb+srv"),
+          "soloist-kubernetes", List.of("kubernetes"));
 
   private Providers() {}
 

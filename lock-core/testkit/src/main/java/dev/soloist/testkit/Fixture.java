@@ -9,6 +9,7 @@ import dev.soloist.LockerBuilder;
 import dev.soloist.RunRecord;
 import dev.soloist.spi.LockStore;
 import dev.soloist.spi.LockStoreProvider;
+import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.StoreUrl;
 import dev.soloist.testkit.LockStoreContract.Trait;
 import java.io.IOException;
@@ -95,6 +96,11 @@ final class Fixture {
       pair.add(open());
     }
     return pair.get(turn % 2);
+  }
+
+  /** Returns the records of one of the two store objects. */
+  RecordStore records(int turn) {
+    return store(turn).records().orElseThrow(() -> new AssertionError("The store has no records"));
   }
 
   /** Returns a new would-be holder, on another store object than the one before it. */

@@ -1,5 +1,6 @@
 package dev.soloist.testkit;
 
+import java.util.Set;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ParameterContext;
@@ -17,8 +18,11 @@ final class FixtureExtension implements ParameterResolver, AfterEachCallback {
 
   @Override
   public Fixture resolveParameter(ParameterContext parameter, ExtensionContext context) {
-    LockStoreContract contract = (LockStoreContract) context.getRequiredTestInstance();
-    Fixture fixture = new Fixture(contract.url(), contract.traits());
+    Object test = context.getRequiredTestInstance();
+    Fixture fixture =
+        test instanceof LockStoreContract locks
+            ? new Fixture(locks.url(), locks.traits())
+            : new Fixture(((RecordStoreContract) test).url(), Set.of());
     context.getStore(KEYS).put(Fixture.class, fixture);
     return fixture;
   }

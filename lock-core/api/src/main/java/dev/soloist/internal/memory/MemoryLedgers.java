@@ -20,6 +20,7 @@ public final class MemoryLedgers {
   private static final int FIRST_SWEEP_AT = 1024;
 
   private final Clock clock;
+  private final MemoryRecords records;
   private final NavigableMap<String, Entry> entries = new TreeMap<>();
   private final Map<String, List<Runnable>> watchers = new ConcurrentHashMap<>();
   private int sweepAt = FIRST_SWEEP_AT;
@@ -29,6 +30,11 @@ public final class MemoryLedgers {
 
   public MemoryLedgers(Clock clock) {
     this.clock = clock;
+    this.records = new MemoryRecords(clock);
+  }
+
+  public MemoryRecords records() {
+    return records;
   }
 
   public Instant now() {

@@ -1,0 +1,8 @@
+package dev.soloist.testkit;
+
+class MemoryRecordsContractTest extends RecordStoreContract {
+  @Override
+  protected String url() {
+    return "memory:";
+  }
+}
