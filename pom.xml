@@ -36,6 +36,9 @@
     <module>lock-core/redis</module>
     <module>lock-core/postgres</module>
     <module>lock-core/etcd</module>
+    <module>lock-core/jdbc</module>
+    <module>lock-core/mongodb</module>
+    <module>lock-core/kubernetes</module>
     <module>adapters/spring-scheduling</module>
     <module>adapters/quartz</module>
     <module>adapters/shedlock</module>

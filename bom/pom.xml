@@ -62,6 +62,21 @@
       </dependency>
       <dependency>
         <groupId>dev.soloist</groupId>
+        <artifactId>soloist-jdbc</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
+        <artifactId>soloist-mongodb</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
+        <artifactId>soloist-kubernetes</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
         <artifactId>soloist-spring-scheduling</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -12,7 +12,7 @@
 
   <artifactId>soloist-servers</artifactId>
   <name>Soloist test servers</name>
-  <description>Starts real Redis, PostgreSQL, PgBouncer and etcd servers on loopback for tests. Not published.</description>
+  <description>Starts real servers on loopback for tests. Not published.</description>
 
   <properties>
     <maven.deploy.skip>true</maven.deploy.skip>

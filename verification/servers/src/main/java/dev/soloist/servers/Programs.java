@@ -37,6 +37,14 @@ public final class Programs {
                         + folders()));
   }
 
+  /**
+   * Returns whether the tests that need a program which only conda-forge has are left out, because
+   * it is missing. In CI none is: they fail instead.
+   */
+  public static boolean isLeftOut(String name) {
+    return find(name).isEmpty() && System.getenv().getOrDefault("CI", "").isEmpty();
+  }
+
   static List<Path> folders() {
     List<Path> folders = new ArrayList<>(fromEnvironment("SOLOIST_SERVER_PATH"));
     folders.addAll(fromEnvironment("PATH"));
