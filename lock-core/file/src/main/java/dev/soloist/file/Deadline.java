@@ -1,7 +1,6 @@
 package dev.soloist.file;
 
 import dev.soloist.LockStoreException;
-import dev.soloist.spi.Settings;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
@@ -64,7 +63,7 @@ final class Deadline {
         "Gave up after "
             + limit.toMillis()
             + " ms on "
-            + Settings.printable(awaited.toString())
+            + Messages.path(awaited)
             + ": another step has not finished. Look for a frozen process or a slow disk, or raise"
             + " the store's timeout.",
         null);

@@ -1,147 +1,98 @@
 package dev.soloist.file;
 
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
-import dev.soloist.spi.Settings;
 import java.io.IOException;
-import java.nio.file.DirectoryNotEmptyException;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
 import java.util.Objects;
-import java.util.UUID;
 
 /**
- * A mutex made of folders, for file systems without locks, that is safe to break at any moment.
+ * A mutex made of directories, for file systems without locks, that is safe to break at any moment.
  *
- * <p>To take it, a process renames a ticket, which holds its own uniquely named desk, to the
- * mutex's path. That fails while another desk is there. Every change is then a rename out of or
- * into the desk. So once someone has removed a desk, its owner can change nothing more, even if it
- * was only frozen and wakes up in the middle of its step.
+ * <p>The mutex is taken by atomically renaming a directory to the mutex's path. That directory
+ * holds one uniquely named subdirectory, which names the owner, so the rename fails while another
+ * owner is there. Every change is then a rename out of or into the owner's subdirectory. Once
+ * someone has removed that, the owner can change nothing more, even if it was only frozen and wakes
+ * up in the middle of its step.
  */
-final class Turn implements AutoCloseable {
-  private static final String TICKET = "ticket-";
-  private static final char AFTER_NOTE = '#';
-  private static final Duration TICKET_LIFE = Duration.ofHours(1);
+final class DirectoryMutex implements AutoCloseable {
+  private static final Duration UNKNOWN_OWNER_LIMIT = Duration.ofSeconds(2);
 
   private final Path mutex;
-  private final Path desk;
+  private final Path ownerDirectory;
 
-  private Turn(Path mutex, String deskName) {
+  private DirectoryMutex(Path mutex, String owner) {
     this.mutex = mutex;
-    this.desk = mutex.resolve(deskName);
+    this.ownerDirectory = mutex.resolve(owner);
   }
 
   /**
-   * Takes the mutex. An owner that is dead is put out at once, and any other once it has been seen
-   * there for the whole of {@code patience}.
+   * Takes the mutex after those who are ahead in its queue. It is taken away from a dead owner at
+   * once, and from any other that has been seen with it for {@code stallLimit}, or for 2 s if that
+   * is less and the owner is not known to be alive.
    */
-  static Turn take(Path mutex, ProcessProbe processes, Duration patience, Deadline deadline)
+  static DirectoryMutex take(Path mutex, Priority priority, Duration stallLimit, Deadline deadline)
       throws IOException {
-    String id = UUID.randomUUID().toString();
-    String deskName = processes.self() + AFTER_NOTE + id;
-    Path ticket = Files.createDirectory(mutex.resolveSibling(TICKET + id));
-    try {
-      Files.createDirectory(ticket.resolve(deskName));
+    try (MutexWaiter waiter = MutexWaiter.join(mutex, priority, stallLimit.dividedBy(4))) {
       Path watched = null;
       long watchedSince = 0;
-      while (true) {
-        try {
-          Files.move(ticket, mutex, ATOMIC_MOVE);
-          return new Turn(mutex, deskName);
-        } catch (NoSuchFileException e) {
-          throw e;
-        } catch (FileSystemException occupied) {
-          // Java has no exception of its own for a target that is not empty.
-          Path desk = Disk.list(mutex).stream().findFirst().orElse(null);
-          if (!Objects.equals(desk, watched)) {
-            watched = desk;
-            watchedSince = System.nanoTime();
-          }
-          if (desk == null) {
-            removeIfEmpty(mutex);
-          } else if (System.nanoTime() - watchedSince >= patience.toNanos()
-              || processes.probe(noteOf(desk)) == ProcessProbe.Liveness.DEAD) {
-            clear(desk);
-          }
+      while (!waiter.tryTake()) {
+        Path owner = Disk.list(mutex).stream().findFirst().orElse(null);
+        if (!Objects.equals(owner, watched)) {
+          watched = owner;
+          watchedSince = System.nanoTime();
+        }
+        if (owner == null) {
+          Disk.removeIfEmpty(mutex);
+          waiter.dropStalledPredecessor();
+        } else if (System.nanoTime() - watchedSince >= limitOf(owner, stallLimit).toNanos()) {
+          Disk.removeWithEntries(owner);
         }
         deadline.pause(mutex);
       }
-    } catch (IOException | RuntimeException e) {
-      clear(ticket);
-      throw e;
+      return new DirectoryMutex(mutex, waiter.owner());
     }
   }
 
-  /** Removes the tickets of processes that died while they waited. */
-  static void sweepTickets(Path folder, Instant now) throws IOException {
-    for (Path entry : Disk.list(folder)) {
-      try {
-        if (String.valueOf(entry.getFileName()).startsWith(TICKET)
-            && Files.getLastModifiedTime(entry).toInstant().isBefore(now.minus(TICKET_LIFE))) {
-          // Emptied in place, a ticket could still be renamed onto the mutex by a frozen owner.
-          clear(Files.move(entry, entry.resolveSibling(TICKET + UUID.randomUUID()), ATOMIC_MOVE));
-        }
-      } catch (NoSuchFileException e) {
-        // Its owner has used it meanwhile.
-      }
-    }
+  private static Duration limitOf(Path owner, Duration stallLimit) {
+    return switch (MutexWaiter.livenessOf(owner)) {
+      case DEAD -> Duration.ZERO;
+      case ALIVE -> stallLimit;
+      case UNKNOWN -> Collections.min(List.of(stallLimit, UNKNOWN_OWNER_LIMIT));
+    };
   }
 
-  /** Replaces the file, unless the turn was taken away. */
+  /** Replaces the file, unless the mutex was taken away. */
   void replace(Path file, String text) throws IOException {
-    Disk.replace(file, desk.resolve("draft"), text);
+    Disk.replace(file, ownerDirectory.resolve("draft"), text);
   }
 
-  /** Removes the file, unless the turn was taken away. */
+  /** Removes the file, unless the mutex was taken away. */
   void remove(Path file) throws IOException {
-    Files.move(file, desk.resolve("removed"), ATOMIC_MOVE);
+    Files.move(file, ownerDirectory.resolve("removed"), ATOMIC_MOVE);
     Disk.syncFolderOf(file);
   }
 
   boolean wasTakenAway() {
-    return Files.notExists(desk);
+    return Files.notExists(ownerDirectory);
   }
 
   @Override
   public void close() {
     try {
-      clear(desk);
-      removeIfEmpty(mutex);
+      Disk.removeWithEntries(ownerDirectory);
+      Disk.removeIfEmpty(mutex);
     } catch (IOException e) {
       // The step has taken effect and must be reported so. The next caller breaks the mutex.
-      System.getLogger(Turn.class.getName())
+      System.getLogger(DirectoryMutex.class.getName())
           .log(
               System.Logger.Level.WARNING,
-              "Could not leave " + Settings.printable(mutex.toString()),
-              e);
-    }
-  }
-
-  private static String noteOf(Path desk) {
-    String name = String.valueOf(desk.getFileName());
-    return name.substring(0, Math.max(name.indexOf(AFTER_NOTE), 0));
-  }
-
-  /** Removes a desk or ticket with what is in it, unless its owner adds to it meanwhile. */
-  private static void clear(Path folder) throws IOException {
-    if (Files.isDirectory(folder, NOFOLLOW_LINKS)) {
-      for (Path entry : Disk.list(folder)) {
-        removeIfEmpty(entry);
-      }
-    }
-    removeIfEmpty(folder);
-  }
-
-  private static void removeIfEmpty(Path path) throws IOException {
-    try {
-      Files.deleteIfExists(path);
-    } catch (DirectoryNotEmptyException e) {
-      // Someone is using it.
+              "Could not leave " + Messages.path(mutex),
+              Messages.cause(e));
     }
   }
 }

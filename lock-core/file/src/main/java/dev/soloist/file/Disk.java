@@ -1,6 +1,7 @@
 package dev.soloist.file;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.READ;
@@ -13,6 +14,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.channels.AsynchronousFileChannel;
 import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -70,6 +72,24 @@ final class Disk {
           AsynchronousFileChannel.open(requireNonNull(file.getParent()), READ)) {
         folder.force(true);
       }
+    }
+  }
+
+  /** Removes a directory and the files in it, unless someone adds to it meanwhile. */
+  static void removeWithEntries(Path directory) throws IOException {
+    if (Files.isDirectory(directory, NOFOLLOW_LINKS)) {
+      for (Path entry : list(directory)) {
+        removeIfEmpty(entry);
+      }
+    }
+    removeIfEmpty(directory);
+  }
+
+  static void removeIfEmpty(Path path) throws IOException {
+    try {
+      Files.deleteIfExists(path);
+    } catch (DirectoryNotEmptyException e) {
+      // Someone is using it.
     }
   }
 

@@ -123,7 +123,7 @@ public final class FileLockStore extends FolderStore {
       }
     }
     try {
-      RenewResult rest = super.renew(recorded);
+      RenewResult rest = withHighPriority(() -> super.renew(recorded));
       validFor.putAll(rest.validFor());
       gone.addAll(rest.gone());
     } catch (LockStoreException e) {
@@ -136,6 +136,10 @@ public final class FileLockStore extends FolderStore {
 
   @Override
   public boolean release(Release release) {
+    return withHighPriority(() -> releaseAndUnlock(release));
+  }
+
+  private boolean releaseAndUnlock(Release release) {
     String name = release.name();
     String id = release.holderId();
     if (!holds.containsKey(id) && !hasRecord(name)) {
@@ -238,19 +242,16 @@ public final class FileLockStore extends FolderStore {
   /** Runs work under the name's mutex, which the kernel frees if the process dies meanwhile. */
   private <T> T exclusively(String name, FileWork<T> work) {
     checkOpen();
-    Path mutex = folder.internals().resolve(FileNames.stem(name) + ".step");
-    Deadline deadline = new Deadline(timeout);
+    String stem = FileNames.stem(name);
+    Path internals = folder.internals();
+    KernelMutex mutex =
+        new KernelMutex(
+            internals.resolve(stem + ".step"), internals.resolve(stem + ".priority"), guardFile());
     return queued(
-        mutex,
-        deadline,
-        () -> {
-          while (true) {
-            try (KernelLock lock = tryLock(mutex)) {
-              if (lock != null) {
-                return work.run();
-              }
-            }
-            deadline.pause(mutex);
+        mutex.file(),
+        (priority, deadline) -> {
+          try (KernelLock lock = mutex.take(priority, deadline)) {
+            return work.run();
           }
         });
   }
@@ -308,7 +309,11 @@ public final class FileLockStore extends FolderStore {
   }
 
   private @Nullable KernelLock tryLock(Path file) throws IOException {
-    return KernelLock.tryLock(file, folder.internals().resolve("guard"));
+    return KernelLock.tryLock(file, guardFile());
+  }
+
+  private Path guardFile() {
+    return folder.internals().resolve("guard");
   }
 
   private void drop(String holderId) {
@@ -318,7 +323,10 @@ public final class FileLockStore extends FolderStore {
         hold.lock().close();
       } catch (IOException e) {
         System.getLogger(FileLockStore.class.getName())
-            .log(System.Logger.Level.WARNING, "Could not close a lock file of " + this, e);
+            .log(
+                System.Logger.Level.WARNING,
+                "Could not close a lock file of " + this,
+                Messages.cause(e));
       }
     }
   }

@@ -86,7 +86,7 @@ final class Folder {
     Ledger ledger;
     try {
       String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes.get())).toString();
-      ledger = LedgerText.read(text, Settings.printable(record.toString()));
+      ledger = LedgerText.read(text, Messages.path(record));
     } catch (CharacterCodingException e) {
       throw damaged(record, "it is not UTF-8 text");
     }
@@ -132,7 +132,7 @@ final class Folder {
 
   static LockStoreException damaged(Path file, String why) {
     return LockStoreException.refused(
-        Settings.printable(file.toString())
+        Messages.path(file)
             + " is damaged ("
             + why
             + ") and was left as it is. Repair it, or remove it while nobody holds the lock.",
@@ -141,7 +141,7 @@ final class Folder {
 
   /** Explains a failure. It is in doubt if it came while a record was being replaced. */
   LockStoreException failure(IOException cause, boolean inDoubt) {
-    String what = String.valueOf(cause.getMessage());
+    String what = Messages.text(String.valueOf(cause.getMessage()));
     if (cause instanceof AccessDeniedException) {
       what += ": permission denied for user " + System.getProperty("user.name");
     } else if (cause instanceof FileAlreadyExistsException) {
@@ -152,12 +152,12 @@ final class Folder {
     String message =
         Settings.printable(
             "Cannot use the lock folder "
-                + path
+                + Messages.path(path)
                 + " ("
                 + what
                 + "). Check that this user may write to it and to its files, and that its disk has room.");
     return inDoubt && !(cause instanceof AccessDeniedException)
-        ? new LockStoreException(message, cause)
-        : LockStoreException.refused(message, cause);
+        ? new LockStoreException(message, Messages.cause(cause))
+        : LockStoreException.refused(message, Messages.cause(cause));
   }
 }

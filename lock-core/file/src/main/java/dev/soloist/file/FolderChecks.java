@@ -4,7 +4,6 @@ import static dev.soloist.Finding.Severity.OK;
 import static dev.soloist.Finding.Severity.WARNING;
 
 import dev.soloist.Finding;
-import dev.soloist.spi.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,7 +34,7 @@ final class FolderChecks {
       Files.deleteIfExists(draft);
       Files.deleteIfExists(target);
     }
-    return new Finding("folder", OK, Settings.printable(folder.path() + " is writable"));
+    return new Finding("folder", OK, Messages.path(folder.path()) + " is writable");
   }
 
   private static Finding durable(Folder folder) throws IOException {

@@ -7,7 +7,6 @@ import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.Ledger;
 import dev.soloist.spi.LedgerStore;
-import dev.soloist.spi.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,9 +14,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What both stores do alike, given a way to run one {@linkplain #update step}. */
@@ -26,9 +27,17 @@ abstract class FolderStore extends LedgerStore {
   static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(5);
   private static final int PAGE_SIZE = 500;
 
+  /** Per thread, since {@link LedgerStore} does not tell {@link #update} which call it serves. */
+  private static final ThreadLocal<Priority> PRIORITY = new ThreadLocal<>();
+
   /** Work on files. */
   interface FileWork<T> {
     T run() throws IOException;
+  }
+
+  /** Work that takes a mutex first. */
+  interface MutexWork<T> {
+    T run(Priority priority, Deadline deadline) throws IOException;
   }
 
   final Folder folder;
@@ -136,7 +145,7 @@ abstract class FolderStore extends LedgerStore {
 
   @Override
   public String toString() {
-    return scheme + ":" + Settings.printable(folder.path().toString());
+    return scheme + ":" + Messages.path(folder.path());
   }
 
   /** Returns the next token. The clock keeps tokens rising even if the records are lost. */
@@ -158,17 +167,30 @@ abstract class FolderStore extends LedgerStore {
     return unchecked(work);
   }
 
-  /** Runs work after this store's other threads that need the same mutex. */
-  final <T> T queued(Path mutex, Deadline deadline, FileWork<T> work) {
-    return queues.inTurn(
+  /** Runs work after this store's other threads that need the same mutex with its priority. */
+  final <T> T queued(Path mutex, MutexWork<T> work) {
+    Priority current = Objects.requireNonNullElse(PRIORITY.get(), Priority.NORMAL);
+    Deadline deadline = new Deadline(timeout);
+    return queues.run(
         mutex,
+        current,
         deadline,
         () ->
             unchecked(
                 () -> {
                   folder.create();
-                  return work.run();
+                  return work.run(current, deadline);
                 }));
+  }
+
+  /** Lets the steps of a release or renewal go before those of other calls. */
+  static <T> T withHighPriority(Supplier<T> call) {
+    PRIORITY.set(Priority.HIGH);
+    try {
+      return call.get();
+    } finally {
+      PRIORITY.remove();
+    }
   }
 
   final void checkOpen() {

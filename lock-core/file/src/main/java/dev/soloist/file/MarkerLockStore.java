@@ -54,7 +54,6 @@ public final class MarkerLockStore extends FolderStore {
   /** Names share this many mutexes and token floors. Part of the stored format. */
   private static final int STRIPES = 16;
 
-  private static final Duration LONGEST_PATIENCE = Duration.ofSeconds(2);
   private static final Duration REPRIEVE = Duration.ofSeconds(1);
 
   private final Strategy strategy;
@@ -116,11 +115,11 @@ public final class MarkerLockStore extends FolderStore {
 
   @Override
   public RenewResult renew(List<Renewal> batch) {
-    RenewResult result =
-        super.renew(
-            batch.stream()
-                .map(r -> new Renewal(r.name(), r.holderId(), window(r.lease()), r.minHold()))
-                .toList());
+    List<Renewal> windows =
+        batch.stream()
+            .map(r -> new Renewal(r.name(), r.holderId(), window(r.lease()), r.minHold()))
+            .toList();
+    RenewResult result = withHighPriority(() -> super.renew(windows));
     batch.stream()
         .filter(r -> result.gone().contains(r.holderId()))
         .forEach(r -> holds.remove(r.holderId(), r.name()));
@@ -129,6 +128,10 @@ public final class MarkerLockStore extends FolderStore {
 
   @Override
   public boolean release(Release release) {
+    return withHighPriority(() -> releaseAndTidy(release));
+  }
+
+  private boolean releaseAndTidy(Release release) {
     boolean held = super.release(release);
     holds.remove(release.holderId(), release.name());
     if (held && !release.keepFor().isZero()) {
@@ -149,7 +152,7 @@ public final class MarkerLockStore extends FolderStore {
     Instant now = ping().orElseThrow();
     return onFiles(
         () -> {
-          Turn.sweepTickets(folder.internals(), now);
+          MutexWaiter.sweep(folder.internals(), now);
           return super.sweep();
         });
   }
@@ -157,15 +160,15 @@ public final class MarkerLockStore extends FolderStore {
   @Override
   int sweep(String name) {
     checkOpen();
-    return inTurn(
+    return exclusively(
         name,
-        turn -> {
+        mutex -> {
           Ledger ledger = folder.load(name);
           Instant now = folder.now();
           int removed = expire(ledger, now);
           ledger.job().retire(now);
           if (removed > 0 || ledger.changed() || ledger.isEmpty()) {
-            save(ledger, turn);
+            save(ledger, mutex);
           }
           return removed;
         });
@@ -204,7 +207,7 @@ public final class MarkerLockStore extends FolderStore {
       String name = holds.remove(id);
       try {
         if (name != null && Files.exists(folder.internals())) {
-          step(name, (ledger, now) -> abandon(ledger, id, now));
+          withHighPriority(() -> step(name, (ledger, now) -> abandon(ledger, id, now)));
         }
       } catch (LockStoreException e) {
         System.getLogger(MarkerLockStore.class.getName())
@@ -227,35 +230,32 @@ public final class MarkerLockStore extends FolderStore {
   }
 
   private <T> T step(String name, BiFunction<Ledger, Instant, T> step) {
-    return inTurn(
+    return exclusively(
         name,
-        turn -> {
+        mutex -> {
           Ledger ledger = folder.load(name);
           Instant now = folder.now();
           expire(ledger, now);
           T result = step.apply(ledger, now);
           if (ledger.changed()) {
-            save(ledger, turn);
+            save(ledger, mutex);
           }
           return result;
         });
   }
 
-  private interface TurnWork<T> {
-    T run(Turn turn) throws IOException;
+  private interface GuardedWork<T> {
+    T run(DirectoryMutex mutex) throws IOException;
   }
 
-  private <T> T inTurn(String name, TurnWork<T> work) {
-    Path mutex = folder.internals().resolve("turn-" + stripeOf(name));
-    Deadline deadline = new Deadline(timeout);
-    Duration half = timeout.dividedBy(2);
-    Duration patience = half.compareTo(LONGEST_PATIENCE) < 0 ? half : LONGEST_PATIENCE;
+  private <T> T exclusively(String name, GuardedWork<T> work) {
+    Path path = folder.internals().resolve("turn-" + stripeOf(name));
     return queued(
-        mutex,
-        deadline,
-        () -> {
-          try (Turn turn = Turn.take(mutex, processes, patience, deadline)) {
-            return work.run(turn);
+        path,
+        (priority, deadline) -> {
+          try (DirectoryMutex mutex =
+              DirectoryMutex.take(path, priority, timeout.dividedBy(2), deadline)) {
+            return work.run(mutex);
           }
         });
   }
@@ -281,24 +281,24 @@ public final class MarkerLockStore extends FolderStore {
         || (processes.isFromAnotherBoot(note) && onFiles(folder::isLocal));
   }
 
-  private void save(Ledger ledger, Turn turn) {
+  private void save(Ledger ledger, DirectoryMutex mutex) {
     Path marker = folder.recordOf(ledger.name());
     try {
       if (!ledger.isEmpty()) {
-        turn.replace(marker, LedgerText.write(ledger));
+        mutex.replace(marker, LedgerText.write(ledger));
       } else if (!Files.notExists(marker)) {
-        floorOf(ledger.name()).raise(ledger.lastToken(), turn);
-        turn.remove(marker);
+        floorOf(ledger.name()).raise(ledger.lastToken(), mutex);
+        mutex.remove(marker);
       }
     } catch (IOException e) {
-      if (turn.wasTakenAway()) {
+      if (mutex.wasTakenAway()) {
         throw new LockStoreException(
             "A step on "
                 + Settings.quote(ledger.name())
                 + " in "
                 + this
                 + " stalled for so long that another process broke it off. Look for a long pause or a slow disk.",
-            e);
+            Messages.cause(e));
       }
       throw folder.failure(e, true);
     }

@@ -78,7 +78,8 @@ final class RecordWatcher {
       }
     } catch (IOException e) {
       System.getLogger(RecordWatcher.class.getName())
-          .log(System.Logger.Level.DEBUG, "No change notices; waiters will poll", e);
+          .log(
+              System.Logger.Level.DEBUG, "No change notices; waiters will poll", Messages.cause(e));
     } catch (InterruptedException e) {
       // The store was closed.
     } finally {

@@ -7,32 +7,35 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 
 /**
- * Lines up a store's threads by the file that they need, so that one at a time polls for it and
- * none is starved by its neighbours. Safety never rests on this.
+ * Queues a store's threads by the mutex that they need, so that one of each priority polls for it
+ * and none is starved by its neighbours. Safety never rests on this.
  */
 final class ThreadQueues {
-  private record Line(ReentrantLock head, int threads) {}
+  private record Key(Path mutex, Priority priority) {}
 
-  private final Map<Path, Line> lines = new ConcurrentHashMap<>();
+  private record Queue(ReentrantLock lock, int threads) {}
 
-  <T> T inTurn(Path file, Deadline deadline, Supplier<T> work) {
-    ReentrantLock head =
-        lines
+  private final Map<Key, Queue> queues = new ConcurrentHashMap<>();
+
+  <T> T run(Path mutex, Priority priority, Deadline deadline, Supplier<T> work) {
+    Key key = new Key(mutex, priority);
+    ReentrantLock lock =
+        queues
             .merge(
-                file,
-                new Line(new ReentrantLock(true), 1),
-                (line, one) -> new Line(line.head(), line.threads() + 1))
-            .head();
+                key,
+                new Queue(new ReentrantLock(true), 1),
+                (queue, one) -> new Queue(queue.lock(), queue.threads() + 1))
+            .lock();
     try {
-      deadline.lock(head, file);
+      deadline.lock(lock, mutex);
       try {
         return work.get();
       } finally {
-        head.unlock();
+        lock.unlock();
       }
     } finally {
-      lines.computeIfPresent(
-          file, (key, line) -> line.threads() == 1 ? null : new Line(head, line.threads() - 1));
+      queues.computeIfPresent(
+          key, (same, queue) -> queue.threads() == 1 ? null : new Queue(lock, queue.threads() - 1));
     }
   }
 }

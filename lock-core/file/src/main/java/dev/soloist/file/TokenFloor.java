@@ -3,7 +3,6 @@ package dev.soloist.file;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.soloist.spi.LedgerText;
-import dev.soloist.spi.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -23,7 +22,7 @@ record TokenFloor(Path file) {
       return 0;
     }
     String stored = new String(bytes.get(), UTF_8);
-    LedgerText.checkFormat(stored, Settings.printable(file.toString()));
+    LedgerText.checkFormat(stored, Messages.path(file));
     Matcher text = TEXT.matcher(stored);
     if (!text.matches()) {
       throw Folder.damaged(file, "it is not a token floor of format 1");
@@ -31,9 +30,9 @@ record TokenFloor(Path file) {
     return Long.parseLong(text.group(1));
   }
 
-  void raise(long token, Turn turn) throws IOException {
+  void raise(long token, DirectoryMutex mutex) throws IOException {
     if (token > read()) {
-      turn.replace(file, "format=1\nlast-token=" + token + "\n\nend\n");
+      mutex.replace(file, "format=1\nlast-token=" + token + "\n\nend\n");
     }
   }
 }

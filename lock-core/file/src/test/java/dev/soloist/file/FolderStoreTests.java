@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.soloist.Finding;
@@ -26,6 +27,8 @@ import dev.soloist.spi.LockStore;
 import dev.soloist.spi.Release;
 import dev.soloist.spi.Renewal;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -37,6 +40,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -47,6 +51,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What both stores owe beyond the contract, because they live in a folder. */
 abstract class FolderStoreTests {
@@ -142,6 +147,56 @@ abstract class FolderStoreTests {
       assertThat(stalled.ask("stall job a")).isEqualTo("found it free");
     }
     assertThat(take(open(), "job", "b")).isPositive();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"release, same", "release, other", "renew, same", "renew, other"})
+  void holderGoesBeforeThoseWhoAreAcquiring(String step, String acquirersStore) throws Exception {
+    FolderStore store = open();
+    FolderStore acquirers = acquirersStore.equals("same") ? store : open();
+    take(store, "job", "a");
+    List<Ledger.Seat> before = store.folder.load("job").seats();
+    // With a minimum hold, since a kernel lock is otherwise renewed without the mutex.
+    Renewal renewal = new Renewal("job", "a", Steps.LEASE, Steps.LEASE);
+    List<Future<Boolean>> wentFirst = new ArrayList<>();
+    Future<Boolean> held;
+    try (StalledStep stalled = new StalledStep(acquirers, "job", () -> {})) {
+      for (int i = 0; i < 8; i++) {
+        wentFirst.add(
+            stalled.queue(
+                () -> acquirers.update("job", (ledger, now) -> ledger.seats().equals(before))));
+      }
+      held =
+          stalled.queue(
+              () ->
+                  step.equals("release")
+                      ? release(store, "job", "a")
+                      : store.renew(List.of(renewal)).validFor().containsKey("a"));
+    }
+    assertThat(held.get()).isTrue();
+    int ahead = 0;
+    for (Future<Boolean> each : wentFirst) {
+      ahead += each.get() ? 1 : 0;
+    }
+    // One may have been about to take the mutex when the holder arrived.
+    assertThat(ahead).isLessThanOrEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"locks;password=s3cret", "locks&password=s3cret", "app:s3cret@host"})
+  void mistypedUrlShowsNoSecretFromItsPath(String folder) throws Exception {
+    FolderStore store = open(scheme() + ":" + dir.resolve(folder));
+    take(store, "job", "a");
+    assertThat(store.toString()).startsWith(scheme() + ":" + dir).doesNotContain("s3cret");
+    assertThat(store.diagnose().toString()).doesNotContain("s3cret");
+    Files.writeString(store.folder.recordOf("damaged"), "nonsense");
+    Files.createDirectory(store.folder.recordOf("unreadable"));
+    Files.createSymbolicLink(store.folder.recordOf("loop"), store.folder.recordOf("loop"));
+    for (String name : List.of("damaged", "unreadable", "loop")) {
+      StringWriter trace = new StringWriter();
+      catchThrowable(() -> take(store, name, "b")).printStackTrace(new PrintWriter(trace));
+      assertThat(trace.toString()).contains(dir.toString()).doesNotContain("s3cret");
+    }
   }
 
   @Test

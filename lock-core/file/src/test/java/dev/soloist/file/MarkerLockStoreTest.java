@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.soloist.Holder;
 import dev.soloist.LockMode;
+import dev.soloist.servers.Pause;
 import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.Release;
@@ -21,6 +22,9 @@ import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,7 +42,7 @@ class MarkerLockStoreTest extends FolderStoreTests {
 
   @Test
   void processFrozenWithinAStepIsPutOutAndCannotWinWhenItWakes() throws Exception {
-    FolderStore store = open();
+    FolderStore store = open(scheme() + ":" + dir);
     try (Replica stalled = new Replica(url())) {
       assertThat(stalled.ask("stall job a")).isEqualTo("found it free");
       assertThat(take(store, "job", "b")).isPositive();
@@ -48,12 +52,69 @@ class MarkerLockStoreTest extends FolderStoreTests {
   }
 
   @Test
+  void slowStepOfALiveProcessGetsHalfTheTimeout() throws Exception {
+    FolderStore store = open();
+    try (Replica slow = new Replica(url())) {
+      assertThat(slow.ask("stall job a")).isEqualTo("found it free");
+      Future<Long> rival = CompletableFuture.supplyAsync(() -> take(store, "job", "b"));
+      Steps.outlast(store, Duration.ofSeconds(3));
+      assertThat(slow.ask("go on")).containsOnlyDigits();
+      assertThat(rival.get()).isZero();
+    }
+  }
+
+  @Test
+  void busyProcessLetsOthersTakeTheMutexInTheOrderOfTheirArrival() throws Exception {
+    FolderStore busy = open();
+    List<String> order = new CopyOnWriteArrayList<>();
+    Runnable again = () -> busy.update("job", (ledger, now) -> order.add("busy"));
+    try (StalledStep stalled = new StalledStep(busy, "job", again)) {
+      for (String waiter : List.of("first", "second", "third", "fourth")) {
+        FolderStore store = open();
+        var unused = stalled.queue(() -> store.update("job", (ledger, now) -> order.add(waiter)));
+      }
+    }
+    assertThat(order).containsExactly("first", "second", "third", "fourth", "busy");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void waiterThatIsKilledOrFrozenDoesNotHoldUpTheQueue(boolean killed) throws Exception {
+    FolderStore store = open(scheme() + ":" + dir);
+    try (Replica waiter = new Replica(url())) {
+      Pause frozen;
+      try (StalledStep stalled = new StalledStep(store, "job", () -> {})) {
+        waiter.send("take job a");
+        await().atMost(Steps.PATIENCE).until(() -> !tickets(store).isEmpty());
+        frozen = waiter.pause();
+      }
+      try (frozen) {
+        if (killed) {
+          waiter.kill();
+        }
+        assertThat(take(store, "job", "b")).isPositive();
+        assertThat(tickets(store)).isEmpty();
+      }
+      if (!killed) {
+        assertThat(waiter.answer()).isEqualTo("0");
+      }
+    }
+  }
+
+  private static List<Path> tickets(FolderStore store) throws IOException {
+    return Disk.list(store.folder.internals()).stream()
+        .filter(entry -> entry.getFileName().toString().startsWith("ticket-"))
+        .toList();
+  }
+
+  @Test
   void brokenOffStepCannotRemoveItsSuccessorsMarkerOrMutex() throws Exception {
     Path mutex = dir.resolve("turn");
     Path marker = dir.resolve("job.marker");
-    Turn first = Turn.take(mutex, ProcessProbe.SYSTEM, Duration.ZERO, new Deadline(Steps.PATIENCE));
-    try (Turn second =
-        Turn.take(mutex, ProcessProbe.SYSTEM, Duration.ZERO, new Deadline(Steps.PATIENCE))) {
+    DirectoryMutex first =
+        DirectoryMutex.take(mutex, Priority.NORMAL, Duration.ZERO, new Deadline(Steps.PATIENCE));
+    try (DirectoryMutex second =
+        DirectoryMutex.take(mutex, Priority.NORMAL, Duration.ZERO, new Deadline(Steps.PATIENCE))) {
       second.replace(marker, "second");
       assertThatThrownBy(() -> first.remove(marker)).isInstanceOf(NoSuchFileException.class);
       first.close();
@@ -67,9 +128,6 @@ class MarkerLockStoreTest extends FolderStoreTests {
     int names = 25;
     try (Replica first = new Replica(url());
         Replica second = new Replica(url())) {
-      // A step that loads classes can take so long that its rival breaks it off.
-      assertThat(first.take("warm-up-1 first")).isPositive();
-      assertThat(second.take("warm-up-2 second")).isPositive();
       try (Replica dead = new Replica(url())) {
         for (int i = 0; i < names; i++) {
           assertThat(dead.take("job-" + i + " dead-" + i)).isPositive();
@@ -202,7 +260,7 @@ class MarkerLockStoreTest extends FolderStoreTests {
     take(store, BRIEFLY);
     take(store, "live", "b");
     Path old =
-        Files.createDirectories(store.folder.internals().resolve("ticket-old/desk")).getParent();
+        Files.createDirectories(store.folder.internals().resolve("ticket-old/owner")).getParent();
     Files.setLastModifiedTime(old, FileTime.from(Instant.EPOCH));
     Path fresh = Files.createDirectory(store.folder.internals().resolve("ticket-fresh"));
     Steps.outlast(store, SHORT);
