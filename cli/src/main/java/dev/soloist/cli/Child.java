@@ -8,11 +8,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The guarded command's process. Made on the thread that waits for the lock. */
 final class Child implements AutoCloseable {
+  private static final Pattern PLAIN_PROGRAM = Pattern.compile("(?U)[\\w./+~-]*");
+
   private final ProcessBuilder builder;
   private final Warden warden;
   private final Thread waiter = Thread.currentThread();
@@ -20,7 +23,7 @@ final class Child implements AutoCloseable {
   private boolean cancelled;
 
   Child(List<String> command) throws IOException {
-    builder = new ProcessBuilder(command).inheritIO();
+    builder = new ProcessBuilder(Launcher.wordsFor(command)).inheritIO();
     warden = new Warden();
   }
 
@@ -30,9 +33,23 @@ final class Child implements AutoCloseable {
       return false;
     }
     builder.environment().putAll(environment);
-    process = builder.start();
+    warden.expect(builder.environment());
+    try {
+      process = builder.start();
+    } catch (IOException e) {
+      warden.standDown();
+      throw new IOException(whyNotStarted(e));
+    }
     warden.watch(process);
     return true;
+  }
+
+  /** Java's message quotes the program, which may be a whole command line with a password. */
+  private String whyNotStarted(IOException failure) {
+    return PLAIN_PROGRAM.matcher(builder.command().get(0)).matches()
+        ? String.valueOf(failure.getMessage())
+        : "Cannot run the first word after -- as a program. No shell reads it: for a command line or"
+            + " a variable, write -- sh -c '...'";
   }
 
   /** Passes a signal on, or before the start, ends the wait for the lock. */

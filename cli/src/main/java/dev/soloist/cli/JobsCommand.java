@@ -4,6 +4,7 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import dev.soloist.LockAdmin;
 import dev.soloist.LockStatus;
+import dev.soloist.Outcome;
 import dev.soloist.RunRecord;
 import java.time.Duration;
 import java.time.Instant;
@@ -48,8 +49,7 @@ final class JobsCommand extends Listing {
                     run.schedule(),
                     run.firing().truncatedTo(ChronoUnit.SECONDS).toString(),
                     duration(status, run, now).map(Formats::duration).orElse("-"),
-                    outcome(status, run)
-                        + (run.attempt() > 1 ? " (attempt " + run.attempt() + ")" : ""),
+                    explainedOutcome(status, run),
                     status.paused() ? "yes" : "no",
                     run.owner().toString()))
         .toList();
@@ -83,7 +83,14 @@ final class JobsCommand extends Listing {
     return status.isRunning(run) ? "running" : run.outcome().name().toLowerCase(Locale.ROOT);
   }
 
-  /** Empty after a crash, whose time nobody recorded. */
+  private static String explainedOutcome(LockStatus status, RunRecord run) {
+    boolean ended = run.outcome() == Outcome.UNFINISHED && !status.isRunning(run);
+    return outcome(status, run)
+        + (ended ? " (crashed or cut off)" : "")
+        + (run.attempt() > 1 ? " (attempt " + run.attempt() + ")" : "");
+  }
+
+  /** Empty after a crash or a cut-off, whose time nobody recorded. */
   private static Optional<Duration> duration(LockStatus status, RunRecord run, Instant now) {
     return Optional.ofNullable(status.isRunning(run) ? now : run.finishedAt())
         .map(end -> Duration.between(run.startedAt(), end));

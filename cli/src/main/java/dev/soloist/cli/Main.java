@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
 
 /** The entry point of {@code soloist.jar}. */
@@ -71,11 +70,7 @@ public final class Main {
         .setExpandAtFiles(false)
         .setParameterExceptionHandler(
             (e, all) -> {
-              terminal.warn(
-                  withoutUrls(e, all)
-                      + ". Try '"
-                      + e.getCommandLine().getCommandSpec().qualifiedName()
-                      + " --help'.");
+              terminal.warn(UsageErrors.describe(e));
               return Exit.USAGE;
             })
         .setExecutionExceptionHandler(
@@ -86,16 +81,5 @@ public final class Main {
                   : e instanceof LockException ? Exit.STORE_FAILED : Exit.INTERNAL;
             })
         .execute(args);
-  }
-
-  /** The parser quotes what it did not understand, which may be a URL with a password. */
-  private static String withoutUrls(ParameterException mistake, String[] args) {
-    String message = String.valueOf(mistake.getMessage());
-    for (String arg : args) {
-      if (arg.contains(":/")) {
-        message = message.replace(arg.replaceFirst("^--[\\w-]+=", ""), "<URL>");
-      }
-    }
-    return message;
   }
 }

@@ -6,12 +6,16 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
+import java.util.Map;
+import java.util.UUID;
 
 /**
  * A shell beside the child that does what a JVM cannot: send any signal, and end the child's
  * process tree when the JVM has been killed.
  */
 final class Warden implements AutoCloseable {
+  private static final String MARK = "SOLOIST_RUN_ID";
+
   private final PrintWriter orders;
 
   Warden() throws IOException {
@@ -27,6 +31,16 @@ final class Warden implements AutoCloseable {
     orders = new PrintWriter(shell.getOutputStream(), true, UTF_8);
   }
 
+  /**
+   * Marks the environment of the child that is about to start. The warden finds the child by that
+   * mark if this JVM is killed before it can name the process.
+   */
+  void expect(Map<String, String> environment) {
+    String id = UUID.randomUUID().toString();
+    environment.put(MARK, id);
+    orders.println(MARK + "=" + id);
+  }
+
   void watch(Process child) {
     orders.println(child.pid());
   }
@@ -35,7 +49,7 @@ final class Warden implements AutoCloseable {
     orders.println(signal);
   }
 
-  /** Says that the child has ended, whose process id may now be reused. */
+  /** Says that the child did not start or has ended, so its process id may be reused. */
   void standDown() {
     orders.println("done");
   }

@@ -20,6 +20,11 @@ class MistakesTest extends CliFixture {
     "locks --store acme://user:s3cret@127.0.0.1, acme",
     "doctor redis://user:s3cret@127.0.0.1, --help",
     "doctor --stor=redis://user:s3cret@127.0.0.1, --help",
+    "'doctor jdbc:h2:mem:app;password=s3cret', --help",
+    "doctor --password s3cret, --password",
+    "run etl mysql -ps3cret, -p",
+    "run etl --skip-exit-code password=s3cret -- true, --skip-exit-code",
+    "run etl --lease --store=jdbc:h2:mem:app;password=s3cret -- true, --lease",
     "lock, lock"
   })
   void mistakeIsOneLineAndRunsNothing(String line, String cause) throws Exception {

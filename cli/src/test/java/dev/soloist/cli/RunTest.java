@@ -10,10 +10,14 @@ import dev.soloist.RunRecord;
 import dev.soloist.cli.Cli.Call;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RunTest extends CliFixture {
 
@@ -161,7 +165,7 @@ class RunTest extends CliFixture {
 
   @Test
   void maximumHoldEndsAHungCommand() throws Exception {
-    cli.run("run", "etl", "--max-hold", "4s", "--", "sleep", "600").failed(74, "lost");
+    cli.run("run", "etl", "--max-hold", "2s", "--", "sleep", "600").failed(74, "lost");
     assertThat(locker.admin().locks()).isEmpty();
   }
 
@@ -169,23 +173,49 @@ class RunTest extends CliFixture {
   void treeDoesNotOutliveASigkillOfTheCommand() throws Exception {
     Call call = startStubbornTree();
     List<ProcessHandle> tree = call.process().descendants().toList();
-    // The warden passes signals on, so the answer shows that it knows the child.
-    call.signal("USR1");
-    call.printed("watched");
 
     call.signal("KILL");
 
     Cli.eventually().until(() -> tree.stream().noneMatch(Cli::isRunning));
     call.finished();
-    assertThat(cli.run("jobs").out()).contains("unfinished");
+    assertThat(cli.run("jobs").out()).contains("unfinished (crashed or cut off)");
+  }
+
+  @RepeatedTest(3)
+  void childDoesNotOutliveASigkillInTheInstantOfItsStart() throws Exception {
+    Call call = cli.run("run", "etl", "--", "sh", "-c", "echo $$; kill -9 $PPID; exec sleep 90");
+
+    assertThat(call.code()).isEqualTo(137);
+    Optional<ProcessHandle> child = ProcessHandle.of(Long.parseLong(call.out().strip()));
+    Cli.eventually().until(() -> child.filter(Cli::isRunning).isEmpty());
+  }
+
+  @Test
+  void childStartsWithNoSignalBlocked() throws Exception {
+    assertThat(cli.run("run", "etl", "--", "grep", "SigBlk", "/proc/self/status").out())
+        .matches("SigBlk:\\s+0+\n");
+  }
+
+  @Test
+  void scriptWithoutItsInterpreterLeavesItsFiringToAnotherHost() throws Exception {
+    Path script = Files.writeString(folder.resolve("job"), "#!/bin/sh\r\necho ran\r\n");
+    assertThat(script.toFile().setExecutable(true)).isTrue();
+
+    cli.run("run", "etl", "--every", "3650d", "--", "./job").failed(127, "./job");
+    assertThat(locker.admin().inspect("etl").runs()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"PGPASSWORD=s3cret", "psql postgres://app:s3cret@127.0.0.1/app"})
+  void shellSyntaxInPlaceOfAProgramIsNotEchoed(String program) throws Exception {
+    cli.run("run", "etl", "--", program, "true").failed(127, "sh -c");
   }
 
   private Call startStubbornTree(String... options) throws IOException {
     List<String> arguments = new ArrayList<>(List.of("run", "etl"));
     arguments.addAll(List.of(options));
-    String traps = "trap '' TERM; trap 'echo watched' USR1; ";
     arguments.addAll(
-        List.of("--", "sh", "-c", traps + "(sleep 600 & echo ready; wait) & wait; wait"));
+        List.of("--", "sh", "-c", "trap '' TERM; (sleep 600 & echo ready; wait) & wait"));
     Call call = cli.start(arguments.toArray(String[]::new)).printed("ready");
     assertThat(call.process().descendants()).as("the warden, two shells and sleep").hasSize(4);
     return call;
