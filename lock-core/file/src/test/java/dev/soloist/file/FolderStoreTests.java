@@ -7,10 +7,13 @@ import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.soloist.Finding;
+import dev.soloist.Firing;
 import dev.soloist.Holder;
+import dev.soloist.Lease;
 import dev.soloist.LockMode;
 import dev.soloist.LockStatus;
 import dev.soloist.LockStoreException;
@@ -36,6 +39,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -44,6 +48,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -225,6 +230,57 @@ abstract class FolderStoreTests {
     release(store, "job", "a");
     store.close();
     assertThat(take(open(), "job", "b")).isGreaterThan(fromLaterClock);
+  }
+
+  @Test
+  void fixedDelayRunUnderAClockThatWasADayAheadIsSoonDueAgain() throws Exception {
+    Firing firing = Firing.fixedDelay(Duration.ofMillis(100));
+    try (Locker locker = Locker.open(url())) {
+      assertThat(locker.jobs().run("job", firing, lease -> {}).ran()).isTrue();
+      long token = moveRecordADayAhead("job");
+
+      await().atMost(Steps.PATIENCE).until(() -> locker.jobs().run("job", firing, l -> {}).ran());
+      assertThat(locker.admin().inspect("job").lastRun().orElseThrow().token())
+          .isGreaterThan(token);
+    }
+  }
+
+  @Test
+  void deadHolderGrantedUnderAClockThatWasADayAheadDoesNotKeepItsLock() throws Exception {
+    // A kernel lock ends with its process, which leaves only the minimum hold.
+    String byTime = scheme().equals("marker") ? "&strategy=time-only" : "";
+    long token;
+    try (Replica holder = new Replica(url() + byTime)) {
+      assertThat(holder.take("job a exclusive 500ms 500ms")).isPositive();
+      token = moveRecordADayAhead("job");
+    }
+    assertThat(take(open(), "job", "b")).isZero();
+    try (Locker locker = Locker.open(url())) {
+      Lease lease =
+          await()
+              .atMost(Steps.PATIENCE)
+              .until(() -> locker.tryAcquire("job"), Optional::isPresent)
+              .get();
+      lease.close();
+      assertThat(lease.token()).isGreaterThan(token);
+      assertThat(locker.withLock("job", Lease::token)).isGreaterThan(lease.token());
+    }
+  }
+
+  /** Gives a record the times and tokens of a clock that is a day ahead; returns its last token. */
+  private long moveRecordADayAhead(String name) throws IOException {
+    Folder folder = open().folder;
+    String text = Files.readString(folder.recordOf(name));
+    text =
+        Pattern.compile("\\d{4}-\\S+Z")
+            .matcher(text)
+            .replaceAll(time -> Instant.parse(time.group()).plus(Duration.ofDays(1)).toString());
+    text =
+        Pattern.compile("(?<=token=)\\d+")
+            .matcher(text)
+            .replaceAll(token -> "" + (Long.parseLong(token.group()) + TimeUnit.DAYS.toMicros(1)));
+    Files.writeString(folder.recordOf(name), text);
+    return folder.load(name).lastToken();
   }
 
   @Test
