@@ -21,6 +21,7 @@ final class Child implements AutoCloseable {
   private final Thread waiter = Thread.currentThread();
   private @Nullable Process process;
   private boolean cancelled;
+  private boolean toldToStop;
 
   Child(List<String> command) throws IOException {
     builder = new ProcessBuilder(Launcher.wordsFor(command)).inheritIO();
@@ -58,8 +59,16 @@ final class Child implements AutoCloseable {
       cancelled = true;
       waiter.interrupt();
     } else if (process.isAlive()) {
+      toldToStop |= name.equals("TERM") || name.equals("INT");
       warden.send(name);
     }
+  }
+
+  /**
+   * Returns whether it got SIGTERM or SIGINT. Even an exit code of 0 may then mean half the work.
+   */
+  synchronized boolean wasToldToStop() {
+    return toldToStop;
   }
 
   synchronized CompletableFuture<Process> onExit() {

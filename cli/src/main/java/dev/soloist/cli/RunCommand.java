@@ -7,6 +7,7 @@ import dev.soloist.JobRun;
 import dev.soloist.Lease;
 import dev.soloist.LockEvent;
 import dev.soloist.LockInterruptedException;
+import dev.soloist.LockLostException;
 import dev.soloist.Locker;
 import dev.soloist.Outcome;
 import dev.soloist.SkipReason;
@@ -120,7 +121,7 @@ final class RunCommand implements Callable<Integer> {
 
   /** A failure before the grant is thrown, and printed there. */
   private void warnOfTrouble(LockEvent event, boolean granted) {
-    if (granted && (event.error().isPresent() || event.type() == LockEvent.Type.LOST)) {
+    if ((granted && event.error().isPresent()) || event.type() == LockEvent.Type.LOST) {
       context.terminal().warn(event.toString());
     }
   }
@@ -134,24 +135,33 @@ final class RunCommand implements Callable<Integer> {
   }
 
   private int supervise(JobRun run, Child child, Duration grace) {
-    Lease lease = run.lease();
-    try {
-      if (!lease.isHeld() || !child.start(environment(lease))) {
-        run.giveBack();
-        return lease.isLost() ? Exit.LOST : Signals.exitCode();
+    try (Lease.Scope started = run.start()) {
+      if (child.start(environment(run.lease()))) {
+        return awaitEnd(run, child, grace);
       }
+      run.skip("a signal came before the command started");
+      return Signals.exitCode();
+    } catch (LockLostException e) {
+      // The listener reports the loss.
+      return Exit.LOST;
     } catch (IOException e) {
-      run.giveBack();
+      run.skip("the command could not be started");
       context.terminal().warn(String.valueOf(e.getMessage()));
       return Exit.CANNOT_START;
     }
+  }
+
+  private static int awaitEnd(JobRun run, Child child, Duration grace) {
     CompletableFuture<Boolean> lost = new CompletableFuture<>();
-    lease.onLost(() -> lost.complete(true));
+    run.lease().onLost(() -> lost.complete(true));
     CompletableFuture.anyOf(lost, child.onExit()).join();
     if (lost.isDone()) {
       child.endTree(grace);
     }
     int code = child.awaitExit();
+    if (!lost.isDone() && (child.wasToldToStop() || Signals.isExitByStopSignal(code))) {
+      run.cutOff();
+    }
     JobResult result = run.finish(code == 0 ? null : new IOException("exit code " + code));
     return result.outcome().orElseThrow() == Outcome.LOST ? Exit.LOST : code;
   }

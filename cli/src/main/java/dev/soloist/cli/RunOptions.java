@@ -52,6 +52,12 @@ final class RunOptions {
       description = "Ends the command, as a lost lease, after this long.")
   private @Nullable String maxHold;
 
+  @Option(
+      names = "--former-name",
+      paramLabel = "NAME",
+      description = "The name that the job had before, and still has on some hosts.")
+  private @Nullable String formerName;
+
   Firing firing(Instant now) {
     return every == null
         ? Firing.manual()
@@ -68,6 +74,7 @@ final class RunOptions {
     options = with(options, "--lease", lease);
     options = with(options, "--min-hold", minHold);
     options = with(options, "--max-hold", maxHold);
+    options = with(options, "--former-name", formerName);
     return shared ? options.withOverlap(Overlap.ALLOW) : options;
   }
 

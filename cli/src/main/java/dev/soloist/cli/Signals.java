@@ -40,6 +40,14 @@ final class Signals {
     }
   }
 
+  /**
+   * Returns whether SIGHUP, SIGINT or SIGTERM ended a process. Sent to a whole process group, such
+   * a signal can end the child before this JVM has seen it.
+   */
+  static boolean isExitByStopSignal(int exitCode) {
+    return List.of(1, 2, 15).contains(exitCode - Exit.SIGNALLED);
+  }
+
   /** Returns what a shell reports for a process that the last signal ended. */
   static int exitCode() {
     return Exit.SIGNALLED + last;

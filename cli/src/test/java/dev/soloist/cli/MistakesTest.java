@@ -25,6 +25,8 @@ class MistakesTest extends CliFixture {
     "run etl mysql -ps3cret, -p",
     "run etl --skip-exit-code password=s3cret -- true, --skip-exit-code",
     "run etl --lease --store=jdbc:h2:mem:app;password=s3cret -- true, --lease",
+    "locks --store marker:/locks?stale-after=1m;password=s3cret, stale-after",
+    "locks --store file:/locks?namespace=shop?password=s3cret, namespace",
     "lock, lock"
   })
   void mistakeIsOneLineAndRunsNothing(String line, String cause) throws Exception {

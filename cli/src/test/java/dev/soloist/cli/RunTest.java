@@ -17,6 +17,7 @@ import java.util.Optional;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RunTest extends CliFixture {
@@ -150,6 +151,32 @@ class RunTest extends CliFixture {
 
     assertThat(call.endInput().code()).isEqualTo(7);
     assertThat(locker.admin().locks()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "trap 'exit 0' TERM; kill $PPID, 0, UNFINISHED",
+    "kill $PPID, 143, UNFINISHED",
+    "kill $$, 143, UNFINISHED",
+    "trap 'exit 0' USR1; kill -s USR1 $PPID, 0, SUCCEEDED"
+  })
+  void runThatSigtermCutsOffStaysUnfinished(String script, int code, Outcome outcome)
+      throws Exception {
+    Call call = cli.run("run", "etl", "--", "sh", "-c", script + "; while :; do sleep 0.1; done");
+
+    assertThat(call.code()).isEqualTo(code);
+    assertThat(locker.admin().inspect("etl").lastRun().map(RunRecord::outcome)).contains(outcome);
+    assertThat(locker.admin().locks()).isEmpty();
+  }
+
+  @Test
+  void renamedJobNeitherRepeatsNorOverlapsItsFormerSelf() throws Exception {
+    assertThat(cli.run("run", "etl", "--every", "3650d", "--", "true").code()).isZero();
+    cli.run("run", "load", "--former-name", "etl", "--every", "3650d", "--", "true")
+        .failed(75, "already claimed");
+
+    cli.hold("load", "--former-name", "etl");
+    assertThat(locker.tryAcquire("etl")).isEmpty();
   }
 
   @Test
