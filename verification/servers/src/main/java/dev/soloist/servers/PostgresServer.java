@@ -1,18 +1,29 @@
 package dev.soloist.servers;
 
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** PostgreSQL with SCRAM passwords. Data survives a restart or a kill, even without fsync. */
 public final class PostgresServer extends PostgresEndpoint {
   private final Path initdb;
   private final Map<String, String> settings;
+  private final @Nullable String primaryUrl;
+  private final @Nullable PostgresClock clock;
 
-  private PostgresServer(Path initdb, Map<String, String> settings) {
+  private PostgresServer(Path initdb, Builder builder) {
     super("postgres");
     this.initdb = initdb;
-    this.settings = settings;
+    this.settings = new LinkedHashMap<>(builder.settings);
+    this.primaryUrl = builder.primaryUrl;
+    this.clock = builder.settableClock ? new PostgresClock(workspace) : null;
   }
 
   /** Starts a server with fsync off. */
@@ -40,8 +51,38 @@ public final class PostgresServer extends PostgresEndpoint {
     psql("create role " + identifier(name) + " login password " + literal(password));
   }
 
+  /** Makes this standby a primary, and returns once it takes writes. */
+  public void promote() {
+    psql("select pg_promote(false)");
+    Wait.until(
+        () -> psql("select pg_is_in_recovery()").equals("f"),
+        () -> this + " is still a standby. Its log:\n" + log());
+  }
+
+  /** Lets the running server's clock run ahead by this much, or behind if negative. */
+  public void skewClock(Duration skew) {
+    clock().skew(skew);
+  }
+
+  /** Sets the running server's clock, and keeps it there. */
+  public void stopClockAt(Instant time) {
+    clock().stopAt(time);
+  }
+
+  private PostgresClock clock() {
+    return requireNonNull(clock, "Launch the server with Builder.settableClock()");
+  }
+
   @Override
   void prepare() {
+    if (primaryUrl != null) {
+      workspace
+          .command(besideInitdb("pg_basebackup"))
+          .add("--pgdata=data", "--dbname=" + primaryUrl, "--write-recovery-conf")
+          .add("--checkpoint=fast", "--no-sync")
+          .run();
+      return;
+    }
     workspace
         .command(initdb)
         .add("--pgdata=data", "--username=" + USER, "--auth=scram-sha-256")
@@ -52,16 +93,25 @@ public final class PostgresServer extends PostgresEndpoint {
 
   @Override
   Command command() {
-    // The server must be of the same version as the initdb that made its data.
-    Command command = workspace.command(initdb.resolveSibling("postgres"));
+    Path postgres = besideInitdb("postgres");
+    Command command = clock == null ? workspace.command(postgres) : clock.command(postgres);
     command.add("-D", "data", "-h", host(), "-p", port(), "-c", "unix_socket_directories=");
     settings.forEach((name, value) -> command.add("-c", name + "=" + value));
     return command;
   }
 
+  /** Programs must be of the same version as the initdb that made the data. */
+  private Path besideInitdb(String program) {
+    try {
+      return initdb.toRealPath().resolveSibling(program);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   @Override
   boolean listens(String log) {
-    return log.contains("ready to accept connections");
+    return log.contains("database system is ready to accept");
   }
 
   /** A fast shutdown: SIGTERM would wait for clients to leave. */
@@ -87,8 +137,22 @@ public final class PostgresServer extends PostgresEndpoint {
   /** Settings for a server. */
   public static final class Builder {
     private final Map<String, String> settings = new LinkedHashMap<>(Map.of("fsync", "off"));
+    private @Nullable String primaryUrl;
+    private boolean settableClock;
 
     private Builder() {}
+
+    /** Makes the server an asynchronous hot standby of the one at this superuser's URL. */
+    public Builder standbyOf(String url) {
+      primaryUrl = url;
+      return this;
+    }
+
+    /** Runs the server under libfaketime, so that a test can change its clock while it runs. */
+    public Builder settableClock() {
+      settableClock = true;
+      return this;
+    }
 
     /** Sets whether commits wait for the disk, as they must in a benchmark. */
     public Builder fsync(boolean on) {
@@ -104,8 +168,7 @@ public final class PostgresServer extends PostgresEndpoint {
     /** Starts the server. */
     public PostgresServer launch() {
       Path initdb = Programs.require("initdb");
-      return Ports.retryingClashes(
-          () -> launched(new PostgresServer(initdb, new LinkedHashMap<>(settings))));
+      return Ports.retryingClashes(() -> launched(new PostgresServer(initdb, this)));
     }
   }
 }

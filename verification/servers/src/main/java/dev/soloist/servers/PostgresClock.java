@@ -1,0 +1,59 @@
+package dev.soloist.servers;
+
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+
+/** A server's wall clock, which libfaketime reads from a file each time that it is asked. */
+final class PostgresClock {
+  private static final DateTimeFormatter STOPPED =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSSSSS", Locale.ROOT)
+          .withZone(ZoneOffset.UTC);
+
+  private final Workspace workspace;
+  private final Path file;
+  private final Path library;
+
+  PostgresClock(Workspace workspace) {
+    this.workspace = workspace;
+    this.file = workspace.write("clock", "+0");
+    try {
+      // The server's user may not be allowed into the folder where the library is installed.
+      this.library = Files.copy(Faketime.library(), workspace.folder().resolve("libfaketime.so"));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Not in the command's environment: libfaketime must load after root has been dropped. */
+  Command command(Path program) {
+    return workspace
+        .command(Path.of("env"))
+        .add("LD_PRELOAD=" + library, "FAKETIME_TIMESTAMP_FILE=" + file, "FAKETIME_NO_CACHE=1")
+        .add("FAKETIME_DONT_FAKE_MONOTONIC=1", "NO_FAKE_STAT=1", "TZ=UTC", program);
+  }
+
+  void skew(Duration skew) {
+    set(String.format(Locale.ROOT, "%+.3f", skew.toMillis() / 1000.0));
+  }
+
+  void stopAt(Instant time) {
+    set(STOPPED.format(time));
+  }
+
+  private void set(String time) {
+    try {
+      Files.move(workspace.write("clock.new", time), file, ATOMIC_MOVE);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
