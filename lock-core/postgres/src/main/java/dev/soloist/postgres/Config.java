@@ -16,7 +16,15 @@ record Config(
     return (int) Math.min(timeout.toMillis(), Integer.MAX_VALUE);
   }
 
-  /** Returns how long the server may wait: less than the client, so that its answer is heard. */
+  /**
+   * Returns how long one try of a step waits for another transaction's lock. Renewals may be
+   * waiting for its connection meanwhile.
+   */
+  long lockWaitMillis() {
+    return Math.min(250, serverMillis());
+  }
+
+  /** Returns how long a step may wait in the server: less than the client waits for it. */
   long serverMillis() {
     return Math.max(1, timeoutMillis() * 3L / 4);
   }

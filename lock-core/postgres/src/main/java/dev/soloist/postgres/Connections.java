@@ -1,19 +1,11 @@
 package dev.soloist.postgres;
 
-import dev.soloist.LockStoreException;
 import java.lang.System.Logger.Level;
 import java.sql.SQLException;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.Iterator;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -31,19 +23,9 @@ final class Connections implements AutoCloseable {
   /** After this, an extra link goes back even if steps wait, so the application gets its turn. */
   private static final long EXTRA_TENURE = TimeUnit.MILLISECONDS.toNanos(100);
 
-  /** What a step waits for. */
-  enum Need {
-    ANY,
-    /** Any link, ahead of other steps. */
-    URGENT,
-    RESERVE
-  }
-
   interface Work<T> {
     T on(Link link) throws SQLException;
   }
-
-  private record Waiter(Need need, CompletableFuture<Link> link) {}
 
   private final Config config;
   private final DataSource reserveSource;
@@ -59,7 +41,7 @@ final class Connections implements AutoCloseable {
           Threads.named("connect"));
 
   // Guarded by this.
-  private final Deque<Waiter> waiters = new ArrayDeque<>();
+  private final WaitingSteps<Link> waiters = new WaitingSteps<>();
   private @Nullable Link reserve;
   private boolean reserveIdle;
   private int extras;
@@ -74,25 +56,9 @@ final class Connections implements AutoCloseable {
     this.maxExtras = max - 1;
   }
 
-  /** Runs work that is safe to repeat, and repeats it once if its link turns out to be dead. */
+  /** Runs work that is safe to repeat, with the repeats of {@link Retries}. */
   <T> T run(Need need, Work<T> work) {
-    long start = System.nanoTime();
-    LockStoreException first;
-    try {
-      return runOnce(need, work, start);
-    } catch (SQLException e) {
-      first = Errors.ofStep(config, e);
-      if (!Errors.isDisconnect(e) || Errors.isTimeout(e)) {
-        throw first;
-      }
-    }
-    try {
-      return runOnce(need, work, start);
-    } catch (SQLException | LockStoreException e) {
-      // Even if the second try was refused, the first remains in doubt.
-      first.addSuppressed(e);
-      throw first;
-    }
+    return Retries.run(config, need, (needNow, start) -> runOnce(needNow, work, start));
   }
 
   private <T> T runOnce(Need need, Work<T> work, long start) throws SQLException {
@@ -103,6 +69,8 @@ final class Connections implements AutoCloseable {
       if (Errors.isDisconnect(e)) {
         // The driver leaves a connection open that failed while it waited for notifications.
         link.abort();
+      } else if (Errors.isReadOnly(e) && link.discardReadOnly(start)) {
+        throw Errors.wasReadOnly();
       }
       throw e;
     } catch (RuntimeException | Error e) {
@@ -120,7 +88,7 @@ final class Connections implements AutoCloseable {
   }
 
   private Link take(Need need, long start) {
-    Waiter waiter;
+    WaitingSteps.Waiter<Link> waiter;
     synchronized (this) {
       if (closed) {
         throw Errors.closed(config);
@@ -129,33 +97,10 @@ final class Connections implements AutoCloseable {
         reserveIdle = false;
         return reserve;
       }
-      waiter = new Waiter(need, new CompletableFuture<>());
-      if (need == Need.URGENT) {
-        waiters.addFirst(waiter);
-      } else {
-        waiters.addLast(waiter);
-      }
+      waiter = waiters.add(need);
       borrowIfNeeded();
     }
-    try {
-      return await(waiter, config.timeout().toNanos() - (System.nanoTime() - start));
-    } catch (ExecutionException e) {
-      throw Errors.ofConnect(config, Objects.requireNonNullElse(e.getCause(), e));
-    }
-  }
-
-  private Link await(Waiter waiter, long nanos) throws ExecutionException {
-    try {
-      return Threads.await(waiter.link(), nanos);
-    } catch (TimeoutException e) {
-      synchronized (this) {
-        if (waiters.remove(waiter)) {
-          throw Errors.noConnection(config);
-        }
-      }
-      // It was served just now.
-      return await(waiter, 0);
-    }
+    return waiters.await(waiter, config, start);
   }
 
   @SuppressWarnings("ReferenceEquality")
@@ -163,7 +108,8 @@ final class Connections implements AutoCloseable {
     synchronized (this) {
       boolean isReserve = link == reserve;
       if (!closed && !link.isBroken()) {
-        if ((isReserve || link.ageNanos() < EXTRA_TENURE) && handOver(link, isReserve)) {
+        if ((isReserve || link.ageNanos() < EXTRA_TENURE)
+            && waiters.handOver(link, need -> isReserve || need != Need.RESERVE)) {
           return;
         }
         if (isReserve) {
@@ -183,41 +129,35 @@ final class Connections implements AutoCloseable {
     }
   }
 
-  private boolean handOver(Link link, boolean isReserve) {
-    for (Iterator<Waiter> line = waiters.iterator(); line.hasNext(); ) {
-      Waiter waiter = line.next();
-      if (isReserve || waiter.need() != Need.RESERVE) {
-        line.remove();
-        return waiter.link().complete(link);
-      }
-    }
-    return false;
-  }
-
   private void borrowIfNeeded() {
-    if (reserve == null && !borrowingReserve && !waiters.isEmpty()) {
-      borrowingReserve = true;
-      borrowers.execute(this::borrowReserve);
-    } else if (!borrowingExtras && needsExtra()) {
-      borrowingExtras = true;
-      borrowers.execute(this::borrowExtras);
+    try {
+      // Each flag is set once its thread exists. That thread needs this monitor to clear it.
+      if (reserve == null && !borrowingReserve && !waiters.isEmpty()) {
+        borrowers.execute(this::borrowReserve);
+        borrowingReserve = true;
+      } else if (!borrowingExtras && needsExtra()) {
+        borrowers.execute(this::borrowExtras);
+        borrowingExtras = true;
+      }
+    } catch (OutOfMemoryError noThread) {
+      if (reserve == null) {
+        waiters.failAll(noThread);
+      }
     }
   }
 
   private boolean needsExtra() {
-    return reserve != null
-        && extras < maxExtras
-        && waiters.stream().anyMatch(w -> w.need() != Need.RESERVE);
+    return reserve != null && extras < maxExtras && waiters.anyNeeds(need -> need != Need.RESERVE);
   }
 
   private void borrowReserve() {
     Link link;
     try {
       link = Link.open(reserveSource, config.timeoutMillis(), null);
-    } catch (SQLException | RuntimeException e) {
+    } catch (SQLException | RuntimeException | Error e) {
       synchronized (this) {
         borrowingReserve = false;
-        failWaiters(e);
+        waiters.failAll(e);
       }
       return;
     }
@@ -242,22 +182,19 @@ final class Connections implements AutoCloseable {
         }
         extras++;
       }
+      Link link;
       try {
-        give(Link.open(extraSource, config.timeoutMillis(), like));
-      } catch (SQLException | RuntimeException e) {
-        LOG.log(Level.DEBUG, "No further connection is to be had; steps share the reserved one", e);
+        link = Link.open(extraSource, config.timeoutMillis(), like);
+      } catch (SQLException | RuntimeException | Error e) {
         synchronized (this) {
           extras--;
           borrowingExtras = false;
         }
+        LOG.log(Level.DEBUG, "No further connection is to be had; steps share the reserved one", e);
         return;
       }
+      give(link);
     }
-  }
-
-  private void failWaiters(Exception cause) {
-    waiters.forEach(waiter -> waiter.link().completeExceptionally(cause));
-    waiters.clear();
   }
 
   /** Gives back the idle link now, and each of the others when its step ends. */
@@ -266,7 +203,7 @@ final class Connections implements AutoCloseable {
     Link idle;
     synchronized (this) {
       closed = true;
-      failWaiters(Errors.closed(config));
+      waiters.failAll(Errors.closed(config));
       idle = reserveIdle ? reserve : null;
       reserveIdle = false;
     }

@@ -45,13 +45,22 @@ final class Doctor {
     return facts.getOrDefault(key, "");
   }
 
+  boolean isReadOnly() {
+    return fact("read only").equals("on");
+  }
+
+  /** A server that is too old does not get this far: {@link Link} refuses it. */
   private Finding server() {
-    return fact("read only").equals("on")
+    return isReadOnly()
         ? new Finding(
             "server",
             ERROR,
             "The connection is read-only. Connect to the primary, with a role that may write")
-        : new Finding("server", OK, "PostgreSQL " + fact("version"));
+        : new Finding(
+            "server",
+            OK,
+            "PostgreSQL %s; the oldest supported version is %s"
+                .formatted(fact("version"), Link.OLDEST_SERVER));
   }
 
   private Finding schema() {

@@ -19,7 +19,12 @@ final class Errors {
   static final String KEY_TAKEN = "SL004";
   static final String STALE_TOKEN = "SL010";
 
+  /** A connection from before the step was read-only, so a new one may not be. */
+  static final String WAS_READ_ONLY = "SL020";
+
+  static final String READ_ONLY = "25006";
   static final String CANCELLED = "57014";
+  private static final String LOCK_TIMEOUT = "55P03";
 
   /** No such schema, table, function or type. */
   private static final Set<String> MISSING = Set.of("3F000", "42P01", "42883", "42704");
@@ -32,6 +37,19 @@ final class Errors {
 
   static boolean isMissingObject(SQLException e) {
     return MISSING.contains(state(e));
+  }
+
+  static boolean isReadOnly(SQLException e) {
+    return state(e).equals(READ_ONLY);
+  }
+
+  /** Returns whether the step was rolled back because another transaction holds a lock. */
+  static boolean isBlocked(SQLException e) {
+    return state(e).equals(LOCK_TIMEOUT);
+  }
+
+  static SQLException wasReadOnly() {
+    return new SQLException("the connection is read-only", WAS_READ_ONLY);
   }
 
   /** Returns whether the connection ended, so that a step on it may or may not have committed. */
@@ -109,8 +127,9 @@ final class Errors {
       case "42501" ->
           ". Grant the role USAGE on schema %s, and all privileges on Soloist's tables and sequence in it"
               .formatted(config.schema().name());
-      case "25006" -> ". Connect to the primary, with a role that may write";
-      case "55P03" -> ". Another transaction blocks the table; look for it in pg_stat_activity";
+      case READ_ONLY, WAS_READ_ONLY -> ". Connect to the primary, with a role that may write";
+      case LOCK_TIMEOUT ->
+          ". Another transaction blocks the table; look for it in pg_stat_activity";
       default -> "";
     };
   }

@@ -1,7 +1,5 @@
 package dev.soloist.postgres;
 
-import dev.soloist.LockStoreException;
-import dev.soloist.postgres.Connections.Need;
 import dev.soloist.spi.LockStore;
 import java.lang.System.Logger.Level;
 import java.sql.SQLException;
@@ -62,7 +60,7 @@ final class Hints implements AutoCloseable {
         flowing = false;
         // The server keeps notifications for as long as a listener has not read them.
         connections.run(Need.RESERVE, link -> link.setListening(false));
-      } catch (LockStoreException e) {
+      } catch (RuntimeException | Error e) {
         flowing = false;
         LOG.log(Level.DEBUG, "Cannot listen for releases; waiters poll meanwhile", e);
         rest(false);

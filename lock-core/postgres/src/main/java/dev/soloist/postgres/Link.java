@@ -20,7 +20,9 @@ import org.postgresql.core.BaseConnection;
  */
 final class Link implements AutoCloseable {
   private static final System.Logger LOG = System.getLogger(Link.class.getPackageName());
-  private static final int OLDEST_SERVER = 14;
+
+  /** The first with {@code idle_session_timeout}, and a {@code pg_terminate_backend} that waits. */
+  static final int OLDEST_SERVER = 14;
 
   private final Connection borrowed;
   private final BaseConnection driver;
@@ -57,7 +59,7 @@ final class Link implements AutoCloseable {
         link.otherIsolation = like.otherIsolation;
       }
       return link;
-    } catch (SQLException | RuntimeException e) {
+    } catch (SQLException | RuntimeException | Error e) {
       giveBack(borrowed);
       throw e;
     }
@@ -103,35 +105,52 @@ final class Link implements AutoCloseable {
 
   /** Runs a query, at read committed, and returns its one value. */
   String query(String sql, @Nullable Object... arguments) throws SQLException {
+    return send(sql, otherIsolation, arguments);
+  }
+
+  /** Runs queries as one transaction, each with a snapshot of its own. Returns the last's value. */
+  String queries(String sql, @Nullable Object... arguments) throws SQLException {
+    return send(sql, true, arguments);
+  }
+
+  private String send(String sql, boolean explicit, @Nullable Object[] arguments)
+      throws SQLException {
     if (!driver.getAutoCommit()) {
       throw new SQLException(
           "the DataSource has lent the store's connection to somebody else as well."
               + " Give the store a pool, not a single shared connection");
     }
     try (PreparedStatement statement =
-        driver.prepareStatement(otherIsolation ? inTransaction(sql) : sql)) {
+        driver.prepareStatement(explicit ? inTransaction(sql) : sql)) {
       // Behind a transaction pooler, a statement's name may be unknown or another client's. And
       // the driver splits a named transaction into three round trips, between which a pause of
       // this process would block the name.
-      statement.unwrap(PGStatement.class).setPrepareThreshold(direct && !otherIsolation ? 1 : 0);
+      statement.unwrap(PGStatement.class).setPrepareThreshold(direct && !explicit ? 1 : 0);
       for (int i = 0; i < arguments.length; i++) {
         bind(statement, i + 1, arguments[i]);
       }
-      if (!statement.execute()) {
-        statement.getMoreResults();
-      }
-      try (ResultSet row = statement.getResultSet()) {
-        if (!row.next()) {
-          throw new SQLException("the server's answer has no row");
+      String value = null;
+      for (boolean hasRows = statement.execute();
+          hasRows || statement.getUpdateCount() >= 0;
+          hasRows = statement.getMoreResults()) {
+        if (hasRows) {
+          value = firstValue(statement.getResultSet());
         }
-        return row.getString(1);
       }
+      if (value == null) {
+        throw new SQLException("the server's answer has no row");
+      }
+      return value;
     } catch (SQLException e) {
-      if (otherIsolation) {
+      if (explicit) {
         rollBack();
       }
       throw e;
     }
+  }
+
+  private static @Nullable String firstValue(ResultSet rows) throws SQLException {
+    return rows.next() ? rows.getString(1) : null;
   }
 
   private static void bind(PreparedStatement statement, int index, @Nullable Object value)
@@ -186,6 +205,25 @@ final class Link implements AutoCloseable {
     return true;
   }
 
+  /**
+   * Closes a connection that is read-only, since it would stay so after a switchover. Returns
+   * whether it is older than the step that began at {@code start}. If not, the server itself is
+   * read-only now.
+   */
+  boolean discardReadOnly(long start) {
+    boolean borrowedEarlier = openedAt - start < 0;
+    try {
+      // A pooler does not reuse a backend whose client left in the middle of a transaction.
+      execute("begin");
+      Object[] arguments = {(System.nanoTime() - start) / 1000, borrowedEarlier};
+      return Boolean.parseBoolean(send(Schema.resource("backend-age.sql"), false, arguments));
+    } catch (SQLException e) {
+      return borrowedEarlier;
+    } finally {
+      abort();
+    }
+  }
+
   PGConnection driver() {
     return driver;
   }
@@ -199,7 +237,10 @@ final class Link implements AutoCloseable {
     driver.getQueryExecutor().abort();
   }
 
-  /** Gives the connection back as it came. A pool finds out by itself if it is broken. */
+  /**
+   * Gives the connection back as it came, and never throws. A pool finds out by itself if it is
+   * broken.
+   */
   @Override
   public void close() {
     try {
@@ -208,7 +249,7 @@ final class Link implements AutoCloseable {
         driver.setAutoCommit(wasAutoCommit);
         setTimeout(oldTimeout);
       }
-    } catch (SQLException e) {
+    } catch (SQLException | RuntimeException | Error e) {
       abort();
     }
     giveBack(borrowed);
@@ -217,7 +258,7 @@ final class Link implements AutoCloseable {
   private static void giveBack(Connection connection) {
     try {
       connection.close();
-    } catch (SQLException e) {
+    } catch (SQLException | RuntimeException | Error e) {
       LOG.log(Level.DEBUG, "A broken connection did not close cleanly", e);
     }
   }

@@ -3,7 +3,6 @@ package dev.soloist.postgres;
 import dev.soloist.Finding;
 import dev.soloist.LockStoreException;
 import dev.soloist.Owner;
-import dev.soloist.postgres.Connections.Need;
 import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.Release;
@@ -61,7 +60,7 @@ final class PostgresAdvisoryLockStore extends TableStore {
     Duration timeout = Duration.ofMillis(Settings.duration("sessionTimeout", text).toMillis());
     if (timeout.compareTo(MIN_SESSION_TIMEOUT) < 0 || timeout.compareTo(MAX_SESSION_TIMEOUT) > 0) {
       throw new IllegalArgumentException(
-          "sessionTimeout must be from 500ms to 1h, but is " + Settings.quote(text));
+          "sessionTimeout must be from 500ms to 1h, but is " + timeout);
     }
     return new PostgresAdvisoryLockStore(
         new PostgresUrl(url, "sessions", "sessionTimeout"), timeout);
@@ -75,7 +74,7 @@ final class PostgresAdvisoryLockStore extends TableStore {
   @Override
   public AcquireResult acquire(AcquireRequest request) {
     keepSwept();
-    return sessionOf(request.name()).run(session -> acquire(session, request));
+    return sessionOf(request.name()).run(Need.ANY, session -> acquire(session, request));
   }
 
   private AcquireResult acquire(Session.Open session, AcquireRequest request) throws SQLException {
@@ -135,7 +134,9 @@ final class PostgresAdvisoryLockStore extends TableStore {
       try {
         if (renewals.stream().anyMatch(r -> session.holds(r.holderId()))) {
           RenewResult result =
-              session.run(open -> renewOn(open.link, open.key, renewals, r -> sessionTimeout));
+              session.run(
+                  Need.RENEWAL,
+                  open -> renewOn(open.link, open.key, renewals, r -> sessionTimeout));
           validFor.putAll(result.validFor());
           gone.addAll(result.gone());
         }
@@ -156,6 +157,7 @@ final class PostgresAdvisoryLockStore extends TableStore {
   public boolean release(Release release) {
     return sessionOf(release.name())
         .run(
+            Need.RELEASE,
             session -> {
               boolean wasLive =
                   steps.release(
@@ -178,14 +180,12 @@ final class PostgresAdvisoryLockStore extends TableStore {
   /** Pings on a lock session, so that transaction pooling is refused at start-up. */
   @Override
   public Optional<Instant> ping() {
-    return Optional.of(sessions.get(0).run(session -> Steps.time(session.link)));
+    return Optional.of(sessions.get(0).run(Need.ANY, session -> Steps.time(session.link)));
   }
 
   @Override
   public List<Finding> diagnose() {
-    List<Finding> findings =
-        new ArrayList<>(
-            connections.run(Need.ANY, link -> new Doctor(config, link).ofAdvisoryLocks()));
+    List<Finding> findings = new ArrayList<>(doctor().ofAdvisoryLocks());
     try {
       ping();
       findings.add(

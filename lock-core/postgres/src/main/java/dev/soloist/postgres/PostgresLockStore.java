@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.soloist.Finding;
 import dev.soloist.LockStoreException;
-import dev.soloist.postgres.Connections.Need;
 import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.Release;
@@ -13,12 +12,13 @@ import dev.soloist.spi.RenewResult;
 import dev.soloist.spi.Renewal;
 import dev.soloist.spi.Settings;
 import dev.soloist.spi.StoreUrl;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicBoolean;
 import javax.sql.DataSource;
 
 /**
@@ -98,20 +98,24 @@ public final class PostgresLockStore extends TableStore {
   public RenewResult renew(List<Renewal> batch) {
     return batch.isEmpty()
         ? new RenewResult(Map.of(), Set.of())
-        : connections.run(Need.URGENT, link -> renewOn(link, null, batch, Renewal::lease));
+        : connections.run(Need.RENEWAL, link -> renewOn(link, null, batch, Renewal::lease));
   }
 
   @Override
   public boolean release(Release release) {
-    AtomicInteger tries = new AtomicInteger();
+    AtomicBoolean replyLost = new AtomicBoolean();
     boolean wasLive =
         connections.run(
-            Need.ANY,
+            Need.RELEASE,
             link -> {
-              tries.incrementAndGet();
-              return steps.release(link, null, release, null);
+              try {
+                return steps.release(link, null, release, null);
+              } catch (SQLException e) {
+                replyLost.compareAndSet(false, Errors.isDisconnect(e));
+                throw e;
+              }
             });
-    if (!wasLive && tries.get() > 1) {
+    if (!wasLive && replyLost.get()) {
       // The first try may have been the release, so this is no sign of a lost lease.
       throw new LockStoreException(
           "The connection to Postgres at " + config.address() + " was lost during a release", null);
@@ -121,7 +125,7 @@ public final class PostgresLockStore extends TableStore {
 
   @Override
   public List<Finding> diagnose() {
-    return connections.run(Need.ANY, link -> new Doctor(config, link).ofLeases());
+    return doctor().ofLeases();
   }
 
   @Override

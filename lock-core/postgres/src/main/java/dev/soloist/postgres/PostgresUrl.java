@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import javax.sql.DataSource;
 import org.postgresql.PGProperty;
 import org.postgresql.ds.PGSimpleDataSource;
@@ -20,6 +21,9 @@ final class PostgresUrl {
   private final StoreUrl url;
   private final Config config;
   private final DirectSource source = new DirectSource();
+
+  /** The values that the driver or the server may quote in an error. */
+  private final List<String> quotable = new ArrayList<>();
 
   /** Reads a URL whose parameters are the common ones, the given ones, or the driver's. */
   PostgresUrl(StoreUrl url, String... more) {
@@ -40,9 +44,18 @@ final class PostgresUrl {
     own.addAll(List.of(more));
     for (String key : url.rawParameters().keySet()) {
       if (own.stream().noneMatch(other -> same(other, key))) {
-        source.setProperty(driverProperty(key, own), driverValue(key));
+        set(driverProperty(key, own), "the value of " + key, driverValue(key));
       }
     }
+    source.hidden = UrlSecrets.toHide(quotable);
+  }
+
+  private void set(PGProperty property, String what, String value) {
+    if (UrlSecrets.mayBeQuoted(property)) {
+      UrlSecrets.check(property, what, value);
+      quotable.add(value);
+    }
+    source.setProperty(property, value);
   }
 
   Config config() {
@@ -76,9 +89,9 @@ final class PostgresUrl {
       source.setTargetServerType("primary");
     }
     if (url.path().length() > 1) {
-      source.setDatabaseName(url.path().substring(1));
+      set(PGProperty.PG_DBNAME, "the database", url.path().substring(1));
     }
-    url.user().ifPresent(source::setUser);
+    url.user().ifPresent(user -> set(PGProperty.USER, "the user", user));
     url.password().ifPresent(source::setPassword);
   }
 
@@ -119,12 +132,22 @@ final class PostgresUrl {
   private static final class DirectSource extends PGSimpleDataSource {
     private static final long serialVersionUID = 1L;
 
+    private Pattern hidden = UrlSecrets.toHide(List.of());
+
+    @Override
+    public Connection getConnection() throws SQLException {
+      try {
+        return connect();
+      } catch (SQLException e) {
+        throw UrlSecrets.mask(e, hidden);
+      }
+    }
+
     /**
      * Asks twice if there are several hosts. The driver leaves out a host that lately failed or was
      * a standby, anywhere in the JVM, until it knows the same of all the others.
      */
-    @Override
-    public Connection getConnection() throws SQLException {
+    private Connection connect() throws SQLException {
       try {
         return super.getConnection();
       } catch (SQLException e) {

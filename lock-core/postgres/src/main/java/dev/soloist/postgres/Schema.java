@@ -3,7 +3,6 @@ package dev.soloist.postgres;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.soloist.spi.Settings;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -28,9 +27,9 @@ record Schema(String name, String table) {
 
   private static void check(String what, String identifier, int maxLength) {
     if (!IDENTIFIER.matcher(identifier).matches() || identifier.length() > maxLength) {
+      // Without the value, which may have run on into a URL's password.
       throw new IllegalArgumentException(
-          "%s must be 1 to %s ASCII letters, digits, '_' or '-', but is %s"
-              .formatted(what, maxLength, Settings.quote(identifier)));
+          "%s must be 1 to %s ASCII letters, digits, '_' or '-'".formatted(what, maxLength));
     }
   }
 

@@ -1,7 +1,6 @@
 package dev.soloist.postgres;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.soloist.LockMode;
 import dev.soloist.LockStoreException;
@@ -17,7 +16,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -64,7 +62,7 @@ final class Session implements AutoCloseable {
   private final Duration bound;
   private final Consumer<String> lostHolder;
   private final ScheduledExecutorService thread = Threads.scheduler("session");
-  private final ReentrantLock turn = new ReentrantLock();
+  private final PriorityMutex turn = new PriorityMutex();
   private volatile @Nullable Open open;
   private volatile boolean closed;
 
@@ -91,18 +89,29 @@ final class Session implements AutoCloseable {
   }
 
   /** Runs work that is safe to repeat on a new session, alone on this one. */
-  <T> T run(Work<T> work) {
-    long start = System.nanoTime();
+  <T> T run(Need need, Work<T> work) {
+    return Retries.run(config, need, (needNow, start) -> runOnce(needNow, work, start));
+  }
+
+  private <T> T runOnce(Need need, Work<T> work, long start) throws SQLException {
+    turn.lock(need, config, start);
     if (!Threads.isVirtual()) {
-      return runHere(work, start);
+      return attemptAndUnlock(work, start);
     }
     // An interrupt closes the socket that a virtual thread reads, which would end every lock here.
+    Future<T> result;
     try {
-      return Threads.await(
-          thread.submit(() -> runHere(work, start)), 2 * config.timeout().toNanos());
+      result = thread.submit(() -> attemptAndUnlock(work, start));
     } catch (RejectedExecutionException e) {
+      turn.unlock();
       throw Errors.closed(config);
+    }
+    try {
+      return Threads.await(result, 2 * config.timeout().toNanos());
     } catch (ExecutionException | TimeoutException e) {
+      if (e.getCause() instanceof SQLException failure) {
+        throw failure;
+      }
       throw e.getCause() instanceof LockStoreException failure
           ? failure
           : new LockStoreException(
@@ -110,51 +119,15 @@ final class Session implements AutoCloseable {
     }
   }
 
-  private <T> T runHere(Work<T> work, long start) {
-    awaitTurn(start);
+  private <T> T attemptAndUnlock(Work<T> work, long start) throws SQLException {
     try {
-      boolean wasOpen = open != null;
-      try {
-        return attempt(work);
-      } catch (SQLException e) {
-        LockStoreException first = Errors.ofStep(config, e);
-        if (!wasOpen || !Errors.isDisconnect(e) || Errors.isTimeout(e)) {
-          throw first;
-        }
-        try {
-          return attempt(work);
-        } catch (SQLException | LockStoreException again) {
-          first.addSuppressed(again);
-          throw first;
-        }
-      }
+      return attempt(work, start);
     } finally {
       turn.unlock();
     }
   }
 
-  private void awaitTurn(long start) {
-    boolean interrupted = false;
-    try {
-      while (true) {
-        long left = config.timeout().toNanos() - (System.nanoTime() - start);
-        try {
-          if (left > 0 && turn.tryLock(left, NANOSECONDS)) {
-            return;
-          }
-          throw Errors.noConnection(config);
-        } catch (InterruptedException e) {
-          interrupted = true;
-        }
-      }
-    } finally {
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
-    }
-  }
-
-  private <T> T attempt(Work<T> work) throws SQLException {
+  private <T> T attempt(Work<T> work, long start) throws SQLException {
     Open current = open;
     if (current == null) {
       current = connect();
@@ -168,6 +141,11 @@ final class Session implements AutoCloseable {
           || Errors.isDisconnect(e)
           || Set.of(Errors.CANCELLED, Errors.SESSION_MOVED).contains(Errors.state(e))) {
         drop(current, e);
+      } else if (Errors.isReadOnly(e) && current.held.isEmpty()) {
+        // A session with locks could write before. A reload changed that, and can change it back.
+        boolean wasOld = current.link.discardReadOnly(start);
+        drop(current, e);
+        throw wasOld ? Errors.wasReadOnly() : e;
       }
       throw e;
     } catch (RuntimeException | Error e) {
@@ -193,7 +171,8 @@ final class Session implements AutoCloseable {
       }
       long key = KEYS.nextLong();
       String lockTable =
-          link.query(Schema.resource("session.sql"), key, bound.toMillis(), config.serverMillis());
+          link.query(
+              Schema.resource("session.sql"), key, bound.toMillis(), config.lockWaitMillis());
       link.setOtherIsolation(false);
       Open opened = new Open(link, key, Long.parseLong(lockTable));
       open = opened;
@@ -201,7 +180,7 @@ final class Session implements AutoCloseable {
       long period = PROBE_PERIOD.toMillis();
       probes = thread.scheduleWithFixedDelay(this::probe, period, period, MILLISECONDS);
       return opened;
-    } catch (SQLException | RuntimeException e) {
+    } catch (SQLException | RuntimeException | Error e) {
       open = null;
       if (link != null) {
         link.abort();

@@ -50,9 +50,9 @@ final class Steps {
 
   Steps(Config config) {
     this.config = config;
-    this.timeout = Long.toString(config.serverMillis());
-    this.acquire = select("acquire", 16);
-    this.claim = select("acquire", 21);
+    this.timeout = Long.toString(config.lockWaitMillis());
+    this.acquire = selectAcquire(16);
+    this.claim = selectAcquire(21);
     this.renew = select("renew", 7);
     this.release = select("release", 10);
   }
@@ -61,6 +61,14 @@ final class Steps {
     return config
         .schema()
         .rename("select soloist.locks_v1_" + function + "(?" + ",?".repeat(arguments - 1) + ")");
+  }
+
+  private String selectAcquire(int arguments) {
+    return file("acquire.sql").formatted(", ?".repeat(arguments - 1));
+  }
+
+  private String file(String name) {
+    return config.schema().rename(Schema.resource(name));
   }
 
   /** Returns the name's advisory key, as {@code locks_v1_key} does. */
@@ -78,9 +86,10 @@ final class Steps {
       Link link, @Nullable Long session, AcquireRequest request, boolean lockKey, Duration validFor)
       throws SQLException {
     Owner owner = request.owner();
-    List<@Nullable Object> arguments = new ArrayList<>(21);
+    List<@Nullable Object> arguments = new ArrayList<>(22);
     Collections.addAll(
         arguments,
+        false,
         timeout,
         session,
         key(request.name()),
@@ -99,8 +108,21 @@ final class Steps {
       Collections.addAll(
           arguments, job.delay().toMillis(), job.maxAhead().toMillis(), job.maxAttempts());
     }
-    String reply = call(link, job == null ? acquire : claim, arguments.toArray());
+    String reply = callAcquire(link, session, job == null ? acquire : claim, arguments.toArray());
     return read(() -> Replies.acquired(reply, validFor));
+  }
+
+  private String callAcquire(
+      Link link, @Nullable Long session, String sql, @Nullable Object[] arguments)
+      throws SQLException {
+    String reply = call(link, sql, arguments);
+    if (!reply.isEmpty()) {
+      return reply;
+    }
+    call(link, file("catch-up.sql"), timeout, session);
+    // A pooler may pick yet another backend, but the sequence is the same for all.
+    arguments[0] = true;
+    return call(link, sql, arguments);
   }
 
   RenewResult renew(
@@ -169,10 +191,25 @@ final class Steps {
         page, page.size() < PAGE_SIZE ? null : page.get(PAGE_SIZE - 1).name());
   }
 
-  /** Does {@code pause}, {@code resume}, {@code reset} or {@code evict}. */
+  /** Does {@code pause}, {@code resume} or {@code reset}. */
   int administer(Link link, String name, String action) throws SQLException {
     return Integer.parseInt(
         call(link, select("administer", 5), timeout, key(name), config.namespace(), name, action));
+  }
+
+  int evict(Link link, String name) throws SQLException {
+    String space = config.namespace();
+    long key = key(name);
+    String patience = Long.toString(config.serverMillis());
+    Object[] arguments = {timeout, key, space, name, space, name, patience, key, space, name};
+    return Integer.parseInt(installing(link, () -> link.queries(file("evict.sql"), arguments)));
+  }
+
+  boolean correctFutureTimes(Link link, String name) throws SQLException {
+    String space = config.namespace();
+    Object[] arguments = {timeout, key(name), timeout, space, name, space, name};
+    return Boolean.parseBoolean(
+        installing(link, () -> link.queries(file("correct-future-times.sql"), arguments)));
   }
 
   Swept sweep(Link link) throws SQLException {
@@ -192,35 +229,53 @@ final class Steps {
         .time();
   }
 
+  private interface Query {
+    String run() throws SQLException;
+  }
+
   private String call(Link link, String sql, @Nullable Object... arguments) throws SQLException {
+    return installing(
+        link,
+        () -> {
+          try {
+            return link.query(sql, arguments);
+          } catch (SQLException e) {
+            if (!Errors.state(e).equals(Errors.WRONG_ISOLATION)) {
+              throw e;
+            }
+            link.setOtherIsolation(true);
+            return link.query(sql, arguments);
+          }
+        });
+  }
+
+  private String installing(Link link, Query query) throws SQLException {
     try {
-      return link.query(sql, arguments);
+      return query.run();
     } catch (SQLException e) {
-      if (Errors.state(e).equals(Errors.WRONG_ISOLATION)) {
-        link.setOtherIsolation(true);
-        return link.query(sql, arguments);
-      }
       if (!Errors.isMissingObject(e)) {
         throw e;
       }
       if (!config.createSchema()) {
         throw missing("createSchema is off", e);
       }
-      return installAndCall(link, sql, arguments);
+      return installAndRun(link, query);
     }
   }
 
-  private String installAndCall(Link link, String sql, @Nullable Object[] arguments)
-      throws SQLException {
+  private String installAndRun(Link link, Query query) throws SQLException {
     try {
       link.script("set local lock_timeout = " + timeout + ";\n" + config.schema().script());
     } catch (SQLException e) {
-      if (Errors.isDisconnect(e) || Errors.state(e).equals(Errors.UNREADABLE)) {
+      if (Errors.isDisconnect(e)
+          || Errors.isBlocked(e)
+          || Errors.isReadOnly(e)
+          || Errors.state(e).equals(Errors.UNREADABLE)) {
         throw e;
       }
       // A replica under another role may have been first, and owns the objects.
       try {
-        return link.query(sql, arguments);
+        return query.run();
       } catch (SQLException again) {
         if (Errors.isMissingObject(again)) {
           throw missing("they cannot be created (" + Errors.reason(e) + ")", e);
@@ -228,7 +283,7 @@ final class Steps {
         throw again;
       }
     }
-    return link.query(sql, arguments);
+    return query.run();
   }
 
   private LockStoreException missing(String why, SQLException cause) {

@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.soloist.LockStatus;
-import dev.soloist.LockStoreException;
-import dev.soloist.postgres.Connections.Need;
 import dev.soloist.spi.LockStore;
 import dev.soloist.spi.RenewResult;
 import dev.soloist.spi.Renewal;
@@ -60,7 +58,7 @@ abstract class TableStore implements LockStore {
   private void sweepQuietly() {
     try {
       sweep();
-    } catch (LockStoreException e) {
+    } catch (RuntimeException | Error e) {
       LOG.log(Level.DEBUG, "A sweep failed; the next one makes up for it", e);
     }
   }
@@ -103,25 +101,33 @@ abstract class TableStore implements LockStore {
   }
 
   @Override
+  public boolean correctFutureTimes(String name) {
+    return connections.run(Need.ANY, link -> steps.correctFutureTimes(link, name));
+  }
+
+  @Override
   public int evict(String name) {
-    return administerOnce(name, "evict");
+    return runOnce(link -> steps.evict(link, name));
   }
 
   @Override
   public void reset(String name) {
-    administerOnce(name, "reset");
+    runOnce(link -> steps.administer(link, name, "reset"));
   }
 
   /** A repeat after a lost reply could hit a successor, so a dead link is weeded out first. */
-  private int administerOnce(String name, String action) {
+  private int runOnce(Connections.Work<Integer> work) {
     return connections.run(
         Need.ANY,
         link -> {
           Steps.time(link);
           try {
-            return steps.administer(link, name, action);
+            return work.on(link);
           } catch (SQLException e) {
-            throw Errors.ofStep(config, e);
+            if (Errors.isDisconnect(e)) {
+              throw Errors.ofStep(config, e);
+            }
+            throw e;
           }
         });
   }
@@ -140,6 +146,20 @@ abstract class TableStore implements LockStore {
   @Override
   public Optional<Instant> ping() {
     return Optional.of(connections.run(Need.ANY, Steps::time));
+  }
+
+  /** Gathers facts, but not on a connection that a switchover has left read-only. */
+  final Doctor doctor() {
+    long start = System.nanoTime();
+    return connections.run(
+        Need.ANY,
+        link -> {
+          Doctor doctor = new Doctor(config, link);
+          if (doctor.isReadOnly() && link.discardReadOnly(start)) {
+            throw Errors.wasReadOnly();
+          }
+          return doctor;
+        });
   }
 
   @Override

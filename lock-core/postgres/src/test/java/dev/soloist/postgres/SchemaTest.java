@@ -30,13 +30,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 @Execution(ExecutionMode.CONCURRENT)
 class SchemaTest extends StoreTestBase {
-  private static final String GRANTS =
-      """
-      grant usage on schema $S to $S;
-      grant select, insert, update, delete on all tables in schema $S to $S;
-      grant update on all sequences in schema $S to $S
-      """;
-
   @ParameterizedTest
   @EnumSource
   void aTableThatMayNotBeCreatedIsAnErrorUntilAnOperatorCreatesIt(Kind kind) {
@@ -50,7 +43,7 @@ class SchemaTest extends StoreTestBase {
     assertThat(finding(locker, "schema").severity()).isEqualTo(ERROR);
 
     SERVER.psql(PostgresLockStore.schemaSql(schema, "locks"));
-    sql(GRANTS);
+    sql(grantsTo(schema));
 
     assertThat(locker.jobs().run("report", Firing.at(TICK), lease -> {}).ran()).isTrue();
     assertThat(finding(locker, "schema").severity()).isEqualTo(OK);
@@ -118,7 +111,7 @@ class SchemaTest extends StoreTestBase {
     Locker locker = lockerAt(plainRole(kind));
     sql(
         PostgresLockStore.schemaSql(schema, "locks")
-            + GRANTS
+            + grantsTo(schema)
             + "; revoke insert on $S.locks from $S");
 
     assertRefused(
@@ -126,7 +119,7 @@ class SchemaTest extends StoreTestBase {
     assertThat(finding(locker, "privileges"))
         .isEqualTo(new Finding("privileges", ERROR, "Grant role " + schema + " INSERT on locks"));
 
-    sql(GRANTS);
+    sql(grantsTo(schema));
     assertThat(locker.tryAcquire("report")).isPresent();
   }
 

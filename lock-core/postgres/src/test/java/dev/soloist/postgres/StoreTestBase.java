@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
 
+import com.zaxxer.hikari.HikariDataSource;
 import dev.soloist.Finding;
 import dev.soloist.LockMode;
 import dev.soloist.LockOptions;
@@ -17,6 +18,9 @@ import dev.soloist.spi.Release;
 import dev.soloist.spi.StoreUrl;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -33,6 +37,7 @@ import java.util.concurrent.FutureTask;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javax.sql.DataSource;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
@@ -89,6 +94,46 @@ abstract class StoreTestBase {
     return closeLater(LockStore.open(StoreUrl.parse(url(kind.url(SERVER.url()), parameters))));
   }
 
+  /** Opens a store that has one connection for its steps, as if the pool were drained. */
+  LockStore storeAt(String base, Setup setup) {
+    return closeLater(
+        switch (setup) {
+          case LEASES_FROM_URL -> LockStore.open(StoreUrl.parse(url(base, "maxConnections=1")));
+          case ADVISORY_FROM_URL ->
+              LockStore.open(StoreUrl.parse(url(Kind.ADVISORY.url(base), "sessions=1")));
+          case LEASES_ON_DATA_SOURCE -> storeOn(poolAt(base, 4), 1);
+        });
+  }
+
+  LockStore storeOn(DataSource source, int maxConnections) {
+    return closeLater(
+        PostgresLockStore.builder(source)
+            .schema(schema)
+            .timeout(PATIENCE)
+            .maxConnections(maxConnections)
+            .build());
+  }
+
+  Locker lockerOver(LockStore store) {
+    return closeLater(Locker.builder(store).drainTimeout(Duration.ZERO).build());
+  }
+
+  HikariDataSource poolAt(String base, int size) {
+    HikariDataSource pool = closeLater(new HikariDataSource());
+    pool.setDataSource(new PostgresUrl(StoreUrl.parse(url(base))).source());
+    pool.setMaximumPoolSize(size);
+    pool.setConnectionTimeout(PATIENCE.toMillis());
+    return pool;
+  }
+
+  /** Runs SQL in a transaction that stays open, with the test's schema for each {@code $S}. */
+  Connection uncommitted(String sql) throws SQLException {
+    Connection connection = closeLater(DriverManager.getConnection(SERVER.jdbcUrl()));
+    connection.setAutoCommit(false);
+    Shared.sql(connection, sql.replace("$S", schema));
+    return connection;
+  }
+
   /** Runs SQL as the superuser, with the test's schema for each {@code $S}. */
   String sql(String sql) {
     return Shared.sql(sql.replace("$S", schema));
@@ -98,6 +143,17 @@ abstract class StoreTestBase {
   String plainRole(Kind kind) {
     sql("create role $S login password '" + PostgresServer.PASSWORD + "'");
     return kind.url(SERVER.url(PostgresServer.DATABASE, schema, PostgresServer.PASSWORD));
+  }
+
+  /** Returns the grants that the manual lists for a role that does not own the schema. */
+  String grantsTo(String role) {
+    return """
+        grant usage on schema $S to $R;
+        grant select, insert, update, delete on all tables in schema $S to $R;
+        grant update on all sequences in schema $S to $R
+        """
+        .replace("$S", schema)
+        .replace("$R", role);
   }
 
   /** Runs the tasks at once, each on a thread of its own, and fails if one does. */
@@ -131,7 +187,7 @@ abstract class StoreTestBase {
     eventually()
         .until(
             () ->
-                sql("select count(*) from pg_stat_activity where application_name = '$S' and wait_event_type = 'Lock'")
+                sql("select count(*) from pg_stat_activity where application_name like '$S%' and wait_event_type = 'Lock'")
                     .equals("1"));
     return result;
   }

@@ -3,6 +3,7 @@ package dev.soloist.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.soloist.Finding;
 import dev.soloist.Locker;
 import dev.soloist.servers.TcpProxy;
 import java.util.List;
@@ -121,6 +122,67 @@ class UrlTest extends StoreTestBase {
         "password authentication failed");
     assertRefused(
         () -> lockerAt(SERVER.jdbcUrl(), "sslpassword=s3cret", "sslmode=sometimes"), "sslmode");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "sslmode=disable;password=s3cret",
+        "sslmode=disable?password=s3cret",
+        "sslmode=disable,%20Password%20=s3cret",
+        "sslmode=disable;key=s3cret",
+        "sslmode=disable:s3cret",
+        "user=app;password=s3cret",
+        "user=app:s3cret",
+        "connectTimeout=5;sslpassword=s3cret",
+        "options=-c%20work_mem=1MB;password=s3cret",
+        "options=-c%20work_mem=1MB;key=s3cret",
+        "ApplicationName=shop;password=s3cret",
+        "socketFactory=a.B;key=s3cret",
+        "service=absent&sslpassword=s3cret",
+        "schema=shop;key=s3cret",
+        "table=locks?password=s3cret"
+      })
+  void aValueThatRunsOnIntoASecretIsNotShown(String parameters) {
+    for (Kind kind : Kind.values()) {
+      Throwable failure =
+          catchThrowable(() -> Locker.open(kind.url(SERVER.url()) + "?timeout=30s&" + parameters));
+      assertThat(failure).isNotNull();
+      assertNoSecret(failure);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"app;password=s3cret@%s/postgres", "postgres:x@%s/postgres,password=s3cret"})
+  void aUserOrDatabaseThatRunsOnIntoAPasswordIsNotShown(String rest) {
+    Throwable failure =
+        catchThrowable(() -> Locker.open("postgresql://" + rest.formatted(SERVER.address())));
+    assertThat(failure).isInstanceOf(IllegalArgumentException.class);
+    assertNoSecret(failure);
+  }
+
+  @Test
+  void valuesWithSeparatorsOfTheirOwnWork() {
+    Locker locker = locker(Kind.LEASES, "options=-c%20app.password=a;b", "currentSchema=a,b");
+    assertThat(locker.tryAcquire("report")).isPresent();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void theDiagnosisChecksTheServersVersion(Kind kind) {
+    String version = sql("show server_version");
+    assertThat(finding(locker(kind), "server").detail())
+        .contains(version, "oldest supported version is 14");
+
+    TcpProxy proxy = closeLater(TcpProxy.to(SERVER));
+    proxy.replaceInReplies(version, "13" + version.substring(2));
+    String url = url(kind.url(proxy.url()));
+    Locker old = closeLater(Locker.builder(url).checkOnStart(false).build());
+
+    assertThat(old.admin().diagnose())
+        .filteredOn(f -> f.severity() == Finding.Severity.ERROR)
+        .anyMatch(f -> f.detail().contains("needs PostgreSQL 14 or newer, but the server is 13"));
   }
 
   @ParameterizedTest
