@@ -5,10 +5,12 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.soloist.JobRun;
 import dev.soloist.Lease;
+import dev.soloist.LockLostException;
 import dev.soloist.spi.Settings;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.quartz.InterruptableJob;
 import org.quartz.JobExecutionContext;
@@ -27,20 +29,42 @@ final class Execution {
   private final AtomicBoolean ended = new AtomicBoolean();
   private final JobExecutionContext context;
   private final JobRun run;
-  private final Runnable afterEnd;
+  private final Runnable undo;
+  private final Drain drain;
   private final Lease.Scope scope;
+  private volatile boolean ran;
   private volatile @Nullable Throwable failure;
+  private volatile BooleanSupplier wasCutOff = () -> false;
 
-  /** Enters the lease on this thread, which is the job's. */
-  Execution(JobExecutionContext context, JobRun run, Runnable afterEnd) {
+  private Execution(
+      JobExecutionContext context, Contender.Won won, Drain drain, Lease.Scope scope) {
     this.context = context;
-    this.run = run;
-    this.afterEnd = afterEnd;
-    this.scope = run.lease().enter();
-    if (run.interruptsOnLoss() && context.getJobInstance() instanceof InterruptableJob job) {
-      run.lease().onLost(() -> interrupt(job));
+    this.run = won.run();
+    this.undo = won.undo();
+    this.drain = drain;
+    this.scope = scope;
+  }
+
+  /**
+   * Enters the lease on this thread, which is the job's.
+   *
+   * @throws LockLostException if the lease is already lost; the firing has then been given back
+   */
+  static Execution start(JobExecutionContext context, Contender.Won won, Drain drain) {
+    Lease.Scope scope;
+    try {
+      scope = won.run().start();
+    } catch (LockLostException e) {
+      won.undo().run();
+      throw e;
     }
-    watch();
+    Execution execution = new Execution(context, won, drain, scope);
+    drain.started(execution);
+    if (won.run().interruptsOnLoss()) {
+      won.run().lease().onLost(execution::interruptJob);
+    }
+    execution.watch();
+    return execution;
   }
 
   boolean isFor(JobExecutionContext other) {
@@ -51,16 +75,55 @@ final class Execution {
     return run.lease().isHeld();
   }
 
+  boolean isOnThisThread() {
+    return thread.equals(Thread.currentThread());
+  }
+
+  boolean isInterruptable() {
+    return context.getJobInstance() instanceof InterruptableJob;
+  }
+
   /** Notes how the job's latest try ended. */
   void tried(@Nullable Throwable failure) {
+    this.ran = true;
     this.failure = failure;
+  }
+
+  /**
+   * Leaves the run unfinished if the condition holds on the job's thread, once the job has ended.
+   */
+  void cutOffIf(BooleanSupplier condition) {
+    wasCutOff = condition;
+  }
+
+  /**
+   * Leaves the run unfinished, and stops the job. One that may not be interrupted goes on until the
+   * locker closes.
+   */
+  void cutOff() {
+    if (run.interruptsOnLoss()) {
+      run.cutOff();
+      // Safe even if the job has just ended: the scheduler has shut down, so none follows it.
+      thread.interrupt();
+      interruptJob();
+    }
   }
 
   /** Ends a firing that Quartz surely does not run again; if it never ran, gives the claim back. */
   void stop() {
     scope.close();
-    boolean ran = context.getJobRunTime() >= 0 || failure != null;
-    end(ran ? () -> run.finish(failure) : run::giveBack);
+    end(
+        () -> {
+          if (!ran) {
+            undo.run();
+            run.skip("another listener of Quartz kept it from running");
+            return;
+          }
+          if (wasCutOff.getAsBoolean()) {
+            run.cutOff();
+          }
+          run.finish(failure);
+        });
   }
 
   /** Ends a firing of which Quartz has told nothing more. It may have run, so the claim stays. */
@@ -82,7 +145,7 @@ final class Execution {
       try {
         release.run();
       } finally {
-        afterEnd.run();
+        drain.ended(this);
       }
     }
   }
@@ -113,9 +176,9 @@ final class Execution {
             .noneMatch(frame -> frame.getClassName().equals(JobRunShell.class.getName()));
   }
 
-  private void interrupt(InterruptableJob job) {
+  private void interruptJob() {
     try {
-      if (!ended.get()) {
+      if (!ended.get() && context.getJobInstance() instanceof InterruptableJob job) {
         job.interrupt();
       }
     } catch (UnableToInterruptJobException e) {

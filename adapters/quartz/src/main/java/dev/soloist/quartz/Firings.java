@@ -31,6 +31,8 @@ import org.quartz.TriggerKey;
  * a change to their wording would let old and new replicas both run a firing.
  */
 final class Firings {
+  static final String ONCE = "once";
+
   private static final Pattern MANUAL_NAME = Pattern.compile("MT_[0-9a-z]{8,13}");
   private static final LocalDate FIRST_MONDAY = LocalDate.of(1970, 1, 5);
 
@@ -52,7 +54,7 @@ final class Firings {
   }
 
   /** Returns whether the trigger is one that {@link Scheduler#triggerJob} made. */
-  static boolean isManual(Trigger trigger) {
+  private static boolean isManual(Trigger trigger) {
     return trigger instanceof SimpleTrigger simple
         && simple.getRepeatInterval() == 0
         && trigger.getKey().getGroup().equals(Scheduler.DEFAULT_GROUP)
@@ -81,7 +83,7 @@ final class Firings {
       }
       Instant start = trigger.getStartTime().toInstant();
       return Firing.at(
-          requireNonNullElse(startsBeforeMisfire.remove(trigger.getKey()), start), "once");
+          requireNonNullElse(startsBeforeMisfire.remove(trigger.getKey()), start), ONCE);
     }
     if (trigger instanceof CronTrigger cron) {
       // Without the zone: replicas whose default zones differ still share the ticks that coincide.

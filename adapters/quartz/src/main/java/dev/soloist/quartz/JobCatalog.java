@@ -5,6 +5,7 @@ import dev.soloist.spi.Settings;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.quartz.JobDetail;
@@ -16,6 +17,7 @@ import org.quartz.Trigger;
 /** Decides which jobs are guarded, under which name and with which options. */
 record JobCatalog(
     Matcher<JobKey> matcher,
+    Predicate<String> guardedWithoutSettings,
     JobOptions defaults,
     Map<String, JobOptions> overrides,
     BiFunction<String, JobOptions, JobOptions> customizer) {
@@ -28,7 +30,8 @@ record JobCatalog(
       Pattern.compile("\\p{XDigit}{12}-\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
 
   /** A job as the store knows it; the schedule id is null unless the user gave one. */
-  record Entry(String name, @Nullable String scheduleId, JobOptions options) {}
+  record Entry(
+      String name, boolean isNamedInData, @Nullable String scheduleId, JobOptions options) {}
 
   /**
    * Returns how to guard the job under this trigger, or null if it runs on every replica.
@@ -42,12 +45,17 @@ record JobCatalog(
     Map<String, String> settings = new HashMap<>();
     collect(job.getJobDataMap(), settings);
     collect(trigger.getJobDataMap(), settings);
+    if (settings.isEmpty()
+        && !overrides.containsKey(nameOf(job.getKey()))
+        && !guardedWithoutSettings.test(nameOf(job.getKey()))) {
+      return null;
+    }
     String enabled = settings.remove("enabled");
     if (enabled != null && !Settings.bool(PREFIX + "enabled", enabled)) {
       return null;
     }
     String givenName = settings.remove("name");
-    String name = givenName != null ? givenName : nameOf(job.getKey());
+    String name = givenName != null ? givenName : nameOf(requireDeclared(job.getKey()));
     String scheduleId = settings.remove("schedule");
     JobOptions options = JobOptions.defaults();
     for (Map.Entry<String, String> setting : settings.entrySet()) {
@@ -55,28 +63,36 @@ record JobCatalog(
     }
     JobOptions override = overrides.getOrDefault(name, JobOptions.defaults());
     return new Entry(
-        name, scheduleId, customizer.apply(name, override.orElse(options).orElse(defaults)));
+        name,
+        givenName != null,
+        scheduleId,
+        customizer.apply(name, override.orElse(options).orElse(defaults)));
+  }
+
+  static boolean isSetting(String key) {
+    return key.regionMatches(true, 0, PREFIX, 0, PREFIX.length());
   }
 
   private static void collect(Map<String, Object> data, Map<String, String> settings) {
     data.forEach(
         (key, value) -> {
-          if (key != null
-              && key.regionMatches(true, 0, PREFIX, 0, PREFIX.length())
-              && value != null
-              && !value.toString().isBlank()) {
+          if (key != null && isSetting(key) && value != null && !value.toString().isBlank()) {
             settings.put(
                 Settings.canonical(key.substring(PREFIX.length())), value.toString().strip());
           }
         });
   }
 
-  private static String nameOf(JobKey key) {
+  private static JobKey requireDeclared(JobKey key) {
     if (GENERATED_NAME.matcher(key.getName()).matches()) {
       throw new IllegalArgumentException(
           "Its key was generated, and differs on each replica; name it with"
               + " JobBuilder.withIdentity, or with soloist.name in its job data");
     }
+    return key;
+  }
+
+  private static String nameOf(JobKey key) {
     return key.getGroup().equals(Scheduler.DEFAULT_GROUP) ? key.getName() : key.toString();
   }
 }

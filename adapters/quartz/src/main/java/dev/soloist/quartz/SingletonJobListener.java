@@ -6,19 +6,16 @@ import static java.util.Objects.requireNonNull;
 import dev.soloist.Firing;
 import dev.soloist.JobGuard;
 import dev.soloist.JobOptions;
-import dev.soloist.JobResult;
-import dev.soloist.JobRun;
 import dev.soloist.Lease;
+import dev.soloist.LockLostException;
 import dev.soloist.LockStoreException;
 import dev.soloist.Locker;
-import dev.soloist.SkipReason;
 import dev.soloist.spi.Settings;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.quartz.JobDetail;
 import org.quartz.JobExecutionContext;
@@ -42,7 +39,8 @@ import org.quartz.listeners.SchedulerListenerSupport;
 /**
  * Makes a scheduler's jobs run on one replica, once per firing, and vetoes them on the others. A
  * job reads its lease with {@link Lease#current}. If the store fails, or a job's settings are
- * wrong, the job is vetoed and the cause is logged.
+ * wrong, the job is vetoed and the cause is logged. One-off work, from a one-shot trigger or {@link
+ * Scheduler#triggerJob}, is not skipped: it waits until it can run.
  *
  * <p>A job is known by the name in its key, after {@code group.} unless the group is the default.
  * Its job data, or its trigger's, may set {@code soloist.name}, {@code soloist.schedule}, {@code
@@ -55,6 +53,9 @@ public final class SingletonJobListener extends SchedulerListenerSupport
   private static final System.Logger LOG = System.getLogger(SingletonJobListener.class.getName());
   private static final String NAME = "soloist";
 
+  /** The run time of a job that Quartz has not called. */
+  private static final long NOT_RUN = -1;
+
   /** Quartz makes all calls about one firing on the job's thread. */
   private static final ThreadLocal<Execution> CURRENT = new ThreadLocal<>();
 
@@ -62,17 +63,16 @@ public final class SingletonJobListener extends SchedulerListenerSupport
   private final JobGuard guard;
   private final JobCatalog catalog;
   private final Firings firings = new Firings();
-  private final Twins twins = new Twins();
+  private final Contender contender;
+  private final Drain drain;
 
-  /** The running jobs, and one more until the scheduler shuts down. */
-  private final AtomicInteger users = new AtomicInteger(1);
-
-  private final CompletableFuture<Boolean> drained = new CompletableFuture<>();
-
-  private SingletonJobListener(Scheduler scheduler, JobGuard guard, JobCatalog catalog) {
+  private SingletonJobListener(Scheduler scheduler, Locker locker, JobCatalog catalog)
+      throws SchedulerException {
     this.scheduler = scheduler;
-    this.guard = guard;
+    this.guard = locker.jobs();
     this.catalog = catalog;
+    this.contender = new Contender(locker, scheduler.getMetaData());
+    this.drain = new Drain(scheduler, guard.drainTimeout());
   }
 
   /** Guards all jobs of the scheduler; see {@link Builder#register}. */
@@ -82,24 +82,53 @@ public final class SingletonJobListener extends SchedulerListenerSupport
 
   /** Starts a listener that guards chosen jobs, or has options set in code. */
   public static Builder builder(Locker locker) {
-    return new Builder(JobGuard.of(locker));
+    return new Builder(requireNonNull(locker, "locker"));
+  }
+
+  /**
+   * Prepares the scheduler's shutdown, within the locker's drain time: lets one-off work run that
+   * waits in an in-memory job store, puts the scheduler in standby, and waits for guarded jobs. A
+   * job that outlasts both this call and the shutdown after it is interrupted, and recorded as
+   * unfinished. Does nothing to a scheduler that has no such listener or has shut down.
+   */
+  public static void drain(Scheduler scheduler) throws SchedulerException {
+    if (!scheduler.isShutdown()
+        && scheduler.getListenerManager().getTriggerListener(NAME)
+            instanceof SingletonJobListener listener) {
+      listener.drain();
+    }
+  }
+
+  void drain() throws SchedulerException {
+    drain.drain();
   }
 
   /** Settings of a {@link SingletonJobListener}. Not safe to share. */
   public static final class Builder {
-    private final JobGuard guard;
+    private final Locker locker;
     private final Map<String, JobOptions> overrides = new HashMap<>();
     private Matcher<JobKey> matcher = EverythingMatcher.allJobs();
+    private Predicate<String> guardedWithoutSettings = name -> true;
     private JobOptions defaults = JobOptions.defaults();
     private BiFunction<String, JobOptions, JobOptions> customizer = (name, options) -> options;
 
-    private Builder(JobGuard guard) {
-      this.guard = guard;
+    private Builder(Locker locker) {
+      this.locker = locker;
     }
 
     /** Guards only the jobs that match. The others run on every replica. Default: all jobs. */
     public Builder matching(Matcher<JobKey> matcher) {
       this.matcher = requireNonNull(matcher, "matcher");
+      return this;
+    }
+
+    /**
+     * Guards only the jobs that ask for it: by any {@code soloist.} setting in their data or their
+     * trigger's, through {@link #job}, or by a name that the predicate accepts. This suits a
+     * clustered scheduler, which already runs each firing once.
+     */
+    public Builder onlyOnRequest(Predicate<String> names) {
+      this.guardedWithoutSettings = requireNonNull(names, "names");
       return this;
     }
 
@@ -155,8 +184,9 @@ public final class SingletonJobListener extends SchedulerListenerSupport
       SingletonJobListener listener =
           new SingletonJobListener(
               scheduler,
-              guard,
-              new JobCatalog(matcher, defaults, Map.copyOf(overrides), customizer));
+              locker,
+              new JobCatalog(
+                  matcher, guardedWithoutSettings, defaults, Map.copyOf(overrides), customizer));
       // The role that takes leases comes last, when those that release them are in place.
       listeners.addSchedulerListener(listener);
       listeners.addJobListener(listener);
@@ -182,8 +212,7 @@ public final class SingletonJobListener extends SchedulerListenerSupport
         CURRENT.remove();
         earlier.abandon();
       }
-      JobCatalog.Entry job = catalog.find(context.getJobDetail(), trigger);
-      return job != null && !contend(job, context);
+      return !mayRun(context);
     } catch (RuntimeException | Error e) {
       // Were this thrown, Quartz would leave a @DisallowConcurrentExecution job blocked for ever.
       LOG.log(ERROR, describe(trigger) + " is vetoed: " + e.getMessage(), e);
@@ -191,30 +220,42 @@ public final class SingletonJobListener extends SchedulerListenerSupport
     }
   }
 
-  private boolean contend(JobCatalog.Entry job, JobExecutionContext context) {
-    Firing firing = firings.of(context, job.scheduleId());
-    twins.check(job.name(), firing, context.getTrigger());
-    HandBack handBack = new HandBack(context, job.name(), firing);
-    boolean won = false;
-    users.incrementAndGet();
+  private boolean mayRun(JobExecutionContext context) {
+    HandBack handBack = new HandBack(context, drain::handedBack);
+    drain.beginContending(context.getTrigger().getKey());
     try {
-      JobRun run = guard.begin(job.name(), firing, job.options(), handBack::rerun);
-      Optional<SkipReason> skipped = run.skipped().flatMap(JobResult::skipReason);
-      if (skipped.isEmpty()) {
-        CURRENT.set(new Execution(context, run, this::leave));
-        won = true;
-      } else if (skipped.get() == SkipReason.BUSY) {
-        handBack.retryIfOnlyFiring("an earlier run holds its lock");
+      JobCatalog.Entry job = catalog.find(context.getJobDetail(), context.getTrigger());
+      if (job == null) {
+        return true;
       }
+      if (drain.isFinishingBacklog() && !handBack.isOneOff()) {
+        // A replica that stays has more time for it.
+        return false;
+      }
+      Firing firing = firings.of(context, job.scheduleId());
+      handBack.identify(firing);
+      Contender.Won won = contender.contend(job, context, firing, handBack);
+      if (won != null) {
+        CURRENT.set(Execution.start(context, won, drain));
+      }
+      return won != null;
+    } catch (LockLostException e) {
+      // The other replicas may have been refused meanwhile, so even a tick is tried again.
+      handBack.retry("its lease was lost before it could start");
+      return false;
     } catch (LockStoreException e) {
       // The locker has reported the failure itself.
       handBack.retryIfOnlyFiring("the store failed");
-    } finally {
-      if (!won) {
-        leave();
+      return false;
+    } catch (RuntimeException | Error e) {
+      // Wrong settings take a restart to correct, which work in memory does not survive.
+      if (drain.isPersistent() || !(e instanceof IllegalArgumentException)) {
+        handBack.retryIfOnlyFiring("it could not be guarded");
       }
+      throw e;
+    } finally {
+      drain.endContending();
     }
-    return won;
   }
 
   @Override
@@ -247,7 +288,7 @@ public final class SingletonJobListener extends SchedulerListenerSupport
       // stays.
       String text = String.valueOf(failure.getMessage());
       boolean fromListener = text.startsWith("JobListener ") || text.startsWith("TriggerListener ");
-      if (!fromListener || context.getJobRunTime() >= 0) {
+      if (!fromListener || context.getJobRunTime() != NOT_RUN) {
         current(context).ifPresent(execution -> execution.tried(failure));
       }
       stop(context);
@@ -306,6 +347,29 @@ public final class SingletonJobListener extends SchedulerListenerSupport
   @Override
   public void jobUnscheduled(@Nullable TriggerKey trigger) {
     firings.forget(trigger);
+    if (trigger != null) {
+      drain.unscheduled(trigger);
+    }
+  }
+
+  /** A scheduler that was drained may be started again. */
+  @Override
+  public void schedulerStarting() {
+    drain.resumed();
+  }
+
+  @Override
+  public void schedulerShuttingdown() {
+    try {
+      drain.beforeShutdown();
+    } catch (SchedulerException e) {
+      LOG.log(ERROR, "Running jobs may not get the drain time: " + e.getMessage(), e);
+    }
+  }
+
+  @Override
+  public void schedulerShutdown() {
+    drain.afterShutdown();
   }
 
   @Override
@@ -316,13 +380,6 @@ public final class SingletonJobListener extends SchedulerListenerSupport
 
   /** Runs the action once no job is running: at once, or on the thread of the last one. */
   void afterLastJob(Runnable action) {
-    var unused = drained.thenRun(action);
-    leave();
-  }
-
-  private void leave() {
-    if (users.decrementAndGet() == 0) {
-      drained.complete(true);
-    }
+    drain.afterLastJob(action);
   }
 }

@@ -3,6 +3,8 @@ package dev.soloist.quartz;
 import dev.soloist.JobOptions;
 import dev.soloist.LockException;
 import dev.soloist.Locker;
+import dev.soloist.LockerBuilder;
+import dev.soloist.spi.Settings;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -31,6 +33,7 @@ public final class SingletonJobPlugin implements SchedulerPlugin {
   private final Map<String, String> options = new LinkedHashMap<>();
   private String url = "";
   private String groups = "";
+  private String drainTimeout = "";
   private @Nullable Runnable onShutdown;
 
   /** For Quartz to call. */
@@ -44,6 +47,11 @@ public final class SingletonJobPlugin implements SchedulerPlugin {
   /** Guards only the jobs of these groups, separated by commas. Default: all jobs. */
   public void setGroups(@Nullable String groups) {
     this.groups = orBlank(groups);
+  }
+
+  /** Sets how long the JVM's exit waits for running jobs. Default: 30s. */
+  public void setDrainTimeout(@Nullable String text) {
+    this.drainTimeout = orBlank(text);
   }
 
   /** Sets the jobs' default {@code lease}; see {@link JobOptions#with}. */
@@ -112,21 +120,47 @@ public final class SingletonJobPlugin implements SchedulerPlugin {
       for (Map.Entry<String, String> option : options.entrySet()) {
         defaults = defaults.with(option.getKey(), option.getValue());
       }
-      locker = Locker.open(url);
+      LockerBuilder builder = Locker.builder(url);
+      if (!drainTimeout.isBlank()) {
+        builder.drainTimeout(Settings.duration("drainTimeout", drainTimeout));
+      }
+      locker = builder.build();
       locker.jobs().validate(name, defaults);
       SingletonJobListener listener =
           SingletonJobListener.builder(locker)
               .matching(matcher())
               .defaults(defaults)
               .attach(scheduler);
-      Runnable close = locker::close;
-      onShutdown = () -> listener.afterLastJob(close);
+      Thread hook = new Thread(() -> drainAtExit(listener), "soloist-quartz-drain");
+      Runtime.getRuntime().addShutdownHook(hook);
+      Locker own = locker;
+      onShutdown = () -> listener.afterLastJob(() -> close(own, hook));
     } catch (IllegalArgumentException | LockException e) {
       throw new SchedulerConfigException("org.quartz.plugin." + name + ": " + e.getMessage(), e);
     } finally {
       if (locker != null && onShutdown == null) {
         locker.close();
       }
+    }
+  }
+
+  /**
+   * Nobody else can wait on this locker. It stays open, since Quartz may be told to wait longer.
+   */
+  private static void drainAtExit(SingletonJobListener listener) {
+    try {
+      listener.drain();
+    } catch (SchedulerException e) {
+      throw new IllegalStateException("Running jobs did not get the drain time", e);
+    }
+  }
+
+  private static void close(Locker locker, Thread hook) {
+    locker.close();
+    try {
+      Runtime.getRuntime().removeShutdownHook(hook);
+    } catch (IllegalStateException exiting) {
+      // The hook has already started, and finds no job.
     }
   }
 

@@ -7,12 +7,17 @@ import dev.soloist.Lease;
 import dev.soloist.LockStatus;
 import dev.soloist.LockStoreException;
 import dev.soloist.Locker;
+import dev.soloist.LockerBuilder;
 import dev.soloist.MemoryLockStore;
 import dev.soloist.Outcome;
 import dev.soloist.RunRecord;
 import dev.soloist.spi.LockStore;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -25,6 +30,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
@@ -42,8 +48,11 @@ import org.quartz.SchedulerException;
 import org.quartz.SimpleScheduleBuilder;
 import org.quartz.Trigger;
 import org.quartz.TriggerBuilder;
+import org.quartz.impl.SchedulerRepository;
 import org.quartz.impl.StdSchedulerFactory;
 import org.quartz.listeners.JobListenerSupport;
+import org.quartz.utils.ConnectionProvider;
+import org.quartz.utils.DBConnectionManager;
 
 /** Real Quartz schedulers as replicas, each with a locker and a link to one store. */
 abstract class ClusterFixture {
@@ -56,6 +65,7 @@ abstract class ClusterFixture {
   final CountDownLatch proceed = new CountDownLatch(1);
   final List<Replica> replicas = new CopyOnWriteArrayList<>();
   volatile Body body = context -> {};
+  UnaryOperator<LockerBuilder> lockers = UnaryOperator.identity();
 
   private final Handler handler =
       new Handler() {
@@ -114,7 +124,12 @@ abstract class ClusterFixture {
       // takes.
       properties.setProperty("org.quartz.jobStore.misfireThreshold", "60000");
       properties.putAll(settings);
+      if (Boolean.parseBoolean(properties.getProperty("org.quartz.jobStore.isClustered"))) {
+        properties.setProperty("org.quartz.scheduler.instanceId", "node-" + replicas.size());
+      }
       scheduler = new StdSchedulerFactory(properties).getScheduler();
+      // The nodes of a Quartz cluster have one name.
+      SchedulerRepository.getInstance().remove(scheduler.getSchedulerName());
       scheduler.getContext().put("test", ClusterFixture.this);
       scheduler
           .getListenerManager()
@@ -125,7 +140,7 @@ abstract class ClusterFixture {
                   vetoes.incrementAndGet();
                 }
               });
-      locker = Locker.builder(link()).build();
+      locker = lockers.apply(Locker.builder(link())).build();
       replicas.add(this);
     }
 
@@ -202,6 +217,48 @@ abstract class ClusterFixture {
 
   Replica replica(String... settings) throws SchedulerException {
     return unguarded(settings).guard();
+  }
+
+  /** Returns the settings of schedulers that share a new database. */
+  static String[] jdbcJobStore(boolean clustered) throws SQLException {
+    String database = createDatabase();
+    return new String[] {
+      "scheduler.instanceName",
+      database,
+      "scheduler.idleWaitTime",
+      "1000",
+      "jobStore.class",
+      "org.quartz.impl.jdbcjobstore.JobStoreTX",
+      "jobStore.dataSource",
+      database,
+      "jobStore.isClustered",
+      String.valueOf(clustered)
+    };
+  }
+
+  private static String createDatabase() throws SQLException {
+    String name = UUID.randomUUID().toString();
+    String url = "jdbc:h2:mem:" + name + ";DB_CLOSE_DELAY=-1;LOCK_TIMEOUT=60000";
+    try (Connection connection = DriverManager.getConnection(url);
+        Statement statement = connection.createStatement()) {
+      statement.execute("RUNSCRIPT FROM 'classpath:org/quartz/impl/jdbcjobstore/tables_h2.sql'");
+    }
+    DBConnectionManager.getInstance()
+        .addConnectionProvider(
+            name,
+            new ConnectionProvider() {
+              @Override
+              public Connection getConnection() throws SQLException {
+                return DriverManager.getConnection(url);
+              }
+
+              @Override
+              public void shutdown() {}
+
+              @Override
+              public void initialize() {}
+            });
+    return name;
   }
 
   /** A job with job data, given as keys and values in turn. */

@@ -4,12 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.quartz.CronScheduleBuilder.cronSchedule;
 
 import dev.soloist.Outcome;
-import java.sql.Connection;
-import java.sql.DriverManager;
-import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Instant;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -17,8 +12,6 @@ import org.junit.jupiter.api.Test;
 import org.quartz.JobDetail;
 import org.quartz.JobKey;
 import org.quartz.Trigger;
-import org.quartz.utils.ConnectionProvider;
-import org.quartz.utils.DBConnectionManager;
 
 /** To the others, a replica that hangs in its job with its link cut is one that was killed. */
 class CrashTest extends ClusterFixture {
@@ -73,8 +66,10 @@ class CrashTest extends ClusterFixture {
     awaitRuns(1);
     Replica standby = replica("threadPool.threadCount", "1").start(rerunJob(), trigger);
     standby.awaitVetoes(1);
-    standby.scheduler.triggerJob(JobKey.jobKey(JOB));
-    standby.awaitVetoes(2);
+    JobDetail local = job("soloist.enabled", "false").getJobBuilder().withIdentity("local").build();
+    standby.start(local, once(time));
+    awaitRuns(2);
+    runs.remove(1);
 
     first.storeDown = true;
     awaitOutcome(Outcome.SUCCEEDED);
@@ -101,7 +96,7 @@ class CrashTest extends ClusterFixture {
     await(
         () ->
             log.stream()
-                .anyMatch(line -> line.contains("'deleted'") && line.contains("will not run")));
+                .anyMatch(line -> line.contains("2020,2098") && line.contains("will not run")));
     assertThat(runs).hasSize(1);
   }
 
@@ -120,12 +115,7 @@ class CrashTest extends ClusterFixture {
 
   @Test
   void quartzRecoveryRunsOnceTheCrashedLeaseHasEnded() throws Exception {
-    String database = createJobStore();
-    String[] settings = {
-      "scheduler.instanceName", database,
-      "jobStore.class", "org.quartz.impl.jdbcjobstore.JobStoreTX",
-      "jobStore.dataSource", database
-    };
+    String[] settings = jdbcJobStore(false);
     JobDetail job = job("soloist.lease", "6s").getJobBuilder().requestRecovery().build();
     Replica crashed = replica(settings).start(job, once(time));
     awaitRuns(1);
@@ -141,30 +131,5 @@ class CrashTest extends ClusterFixture {
     assertThat(runs).hasSize(2);
     assertThat(runs.get(1).context().isRecovering()).isTrue();
     assertThat(runs.get(1).lease().token()).isGreaterThan(runs.get(0).lease().token());
-  }
-
-  private static String createJobStore() throws SQLException {
-    String name = UUID.randomUUID().toString();
-    String url = "jdbc:h2:mem:" + name + ";DB_CLOSE_DELAY=-1";
-    try (Connection connection = DriverManager.getConnection(url);
-        Statement statement = connection.createStatement()) {
-      statement.execute("RUNSCRIPT FROM 'classpath:org/quartz/impl/jdbcjobstore/tables_h2.sql'");
-    }
-    DBConnectionManager.getInstance()
-        .addConnectionProvider(
-            name,
-            new ConnectionProvider() {
-              @Override
-              public Connection getConnection() throws SQLException {
-                return DriverManager.getConnection(url);
-              }
-
-              @Override
-              public void shutdown() {}
-
-              @Override
-              public void initialize() {}
-            });
-    return name;
   }
 }

@@ -2,15 +2,20 @@ package dev.soloist.quartz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.soloist.JobRun;
 import dev.soloist.Lease;
 import dev.soloist.Outcome;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -92,6 +97,17 @@ class ListenerPathsTest extends ClusterFixture {
     reached.await();
 
     anotherReplicaRunsTheFiring(replica);
+  }
+
+  @Test
+  void bodyThatAnInnerGuardSkipsIsNoSuccess() throws Exception {
+    body = context -> JobRun.current().orElseThrow().skip("another lock is held");
+    Replica replica = replica().start(job(), every(86_400_000));
+    awaitRuns(1);
+
+    replica.scheduler.shutdown(true);
+
+    assertThat(status().runs()).isEmpty();
   }
 
   private void anotherReplicaRunsTheFiring(Replica first) throws Exception {
@@ -231,6 +247,34 @@ class ListenerPathsTest extends ClusterFixture {
     assertThat(nextWasInterrupted.get(60, TimeUnit.SECONDS)).isFalse();
     assertThat(runs.get(0).lease().isLost()).isTrue();
     assertThat(runs.get(1).lease()).isNull();
+  }
+
+  /** The locker logs a grant before it returns it, so a slow log stands in for any stall there. */
+  @Test
+  void jobDoesNotStartOnALeaseThatIsAlreadyLostAndItsTickIsTriedAgain() throws Exception {
+    List<Boolean> held = new CopyOnWriteArrayList<>();
+    body = context -> held.add(Lease.current().orElseThrow().isHeld());
+    Logger logger = Logger.getLogger("dev.soloist");
+    AtomicBoolean first = new AtomicBoolean(true);
+    logger.setLevel(Level.FINE);
+    logger.setFilter(
+        line -> {
+          if (line.getMessage().contains("'stalled'") && first.getAndSet(false)) {
+            await(() -> store.inspect("stalled").holders().isEmpty());
+          }
+          return true;
+        });
+    try {
+      Replica replica =
+          replica().start(job("soloist.name", "stalled", "soloist.lease", "3s"), every(86_400_000));
+
+      await(() -> !held.isEmpty());
+      assertThat(held).containsExactly(true);
+      assertThat(replica.vetoes).hasValue(1);
+    } finally {
+      logger.setFilter(null);
+      logger.setLevel(null);
+    }
   }
 
   public static class StoppableJob extends PlainJob implements InterruptableJob {

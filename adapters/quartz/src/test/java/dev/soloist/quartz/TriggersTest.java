@@ -269,11 +269,8 @@ class TriggersTest extends ClusterFixture {
     awaitRuns(1);
     second.scheduler.triggerJob(JobKey.jobKey(JOB));
     second.awaitVetoes(1);
-    await(() -> second.scheduler.getTriggersOfJob(JobKey.jobKey(JOB)).size() == 1);
     assertThat(runs).hasSize(1);
     proceed.countDown();
-    awaitOutcome(Outcome.SUCCEEDED);
-    second.scheduler.triggerJob(JobKey.jobKey(JOB));
     awaitRuns(2);
 
     assertThat(status().runs()).extracting(RunRecord::schedule).containsExactly("manual");

@@ -13,19 +13,20 @@ import org.quartz.TriggerKey;
  * Reports two triggers that make the same firing. The store takes the second for another replica's
  * duplicate, which is too ordinary for anyone to notice.
  */
-final class Twins {
+final class DuplicateTriggerDetector {
   private static final System.Logger LOG = System.getLogger(SingletonJobListener.class.getName());
   private static final int REMEMBERED = 1024;
 
-  private record Seen(String name, Firing firing) {}
+  private record Seen(String name, Firing firing, int dataHash) {}
 
   private final Map<Seen, TriggerKey> recent = new LinkedHashMap<>();
 
-  void check(String name, Firing firing, Trigger trigger) {
+  /** One-shots also differ by their data; that of other triggers is given as empty. */
+  void check(String name, Firing firing, String data, Trigger trigger) {
     if (firing.time().isEmpty() || HandBack.firingOf(trigger) != null) {
       return;
     }
-    TriggerKey first = remember(new Seen(name, firing), trigger.getKey());
+    TriggerKey first = remember(new Seen(name, firing, data.hashCode()), trigger.getKey());
     if (!first.equals(trigger.getKey())) {
       LOG.log(
           ERROR,
