@@ -50,6 +50,15 @@ public final class JobMutexFilter implements JobServerFilter {
   }
 
   /**
+   * Prepares a server's stop: leaves further {@link JobMutex} jobs to other servers, for good, and
+   * waits up to the locker's drain time for those that run. A plain stop waits as long, but sends
+   * no heartbeats meanwhile, so JobRunr takes a job for an orphan after its server timeout.
+   */
+  public static void drain(BackgroundJobServer server) throws InterruptedException {
+    RunningJobs.of(server).drain();
+  }
+
+  /**
    * Checks the {@link JobMutex} annotations of a class and its supertypes, so that a mistake shows
    * at start-up instead of at the first job.
    *

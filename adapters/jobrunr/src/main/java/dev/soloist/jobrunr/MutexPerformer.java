@@ -44,6 +44,19 @@ final class MutexPerformer extends BackgroundJobPerformer {
     Locker locker = JobMutexFilter.lockerOf(server, job).orElseThrow(this::notInstalled);
     Mutex mutex = Mutex.of(annotation);
     String name = mutex.name().fill(job.getJobDetails());
+    RunningJobs running = RunningJobs.of(server);
+    if (!running.enter(locker.jobs().drainTimeout())) {
+      deferrals.untilNextPoll(job, name);
+      return;
+    }
+    try {
+      performOrPutBack(locker, name, mutex);
+    } finally {
+      running.leave();
+    }
+  }
+
+  private void performOrPutBack(Locker locker, String name, Mutex mutex) throws Exception {
     Lease granted;
     try {
       granted = locker.acquire(name, mutex.options());

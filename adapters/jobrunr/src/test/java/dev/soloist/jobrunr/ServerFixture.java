@@ -115,7 +115,7 @@ public abstract class ServerFixture {
     body.run();
   }
 
-  private LockStore link() {
+  LockStore link() {
     return (LockStore)
         Proxy.newProxyInstance(
             LockStore.class.getClassLoader(),
