@@ -108,7 +108,10 @@ public final class LockMeters implements LockListener, AutoCloseable {
       case SKIPPED -> {
         String reason = word(event.result().flatMap(JobResult::skipReason).orElseThrow());
         count("soloist.skipped", "Firings that did not run here", tags.and("reason", reason));
-        waited(event, tags);
+        // A run that is skipped after its grant has had its wait timed already.
+        if (event.token().isEmpty()) {
+          waited(event, tags);
+        }
       }
       case ABANDONED -> waited(event, tags);
       case RELEASED -> time("soloist.hold", "Time from a grant to its release", tags, event);

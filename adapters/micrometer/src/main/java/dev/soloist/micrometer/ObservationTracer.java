@@ -83,6 +83,12 @@ public final class ObservationTracer implements LockTracer {
     }
 
     private static String outcome(LockEvent last) {
+      if (last.type() == LockEvent.Type.RELEASED
+          && last.firing().isPresent()
+          && last.result().isEmpty()) {
+        // The job gave its claim back.
+        return "skipped";
+      }
       return last.result()
           .flatMap(JobResult::outcome)
           .map(LockMeters::word)

@@ -4,13 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.soloist.Firing;
+import dev.soloist.JobGuard;
 import dev.soloist.JobOptions;
+import dev.soloist.JobRun;
 import dev.soloist.Lease;
 import dev.soloist.LockOptions;
 import dev.soloist.LockStoreException;
 import dev.soloist.Locker;
 import io.micrometer.core.instrument.Clock;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
@@ -95,6 +98,20 @@ class LockMetersTest extends Replicas {
     expect("soloist_busy_total{kind=\"lock\",name=\"payment\"}", 1);
     expect("soloist_hold_seconds_sum{kind=\"lock\",name=\"payment\"}", 7);
     expect("soloist_wait_seconds_count{kind=\"lock\",name=\"payment\",result=\"acquired\"}", 2);
+  }
+
+  @Test
+  void runThatIsSkippedFromInsideOrCutOffIsNoSuccess() {
+    Locker locker = metered();
+    JobGuard jobs = locker.jobs();
+    jobs.run("billing", Firing.manual(), lease -> JobRun.current().orElseThrow().skip("no"));
+    jobs.run("billing", Firing.manual(), lease -> JobRun.current().orElseThrow().cutOff());
+
+    expect("soloist_job_runs_total{kind=\"job\",name=\"billing\",outcome=\"unfinished\"}", 1);
+    expect("soloist_skipped_total{kind=\"job\",name=\"billing\",reason=\"busy\"}", 1);
+    expect(LAST_SUCCESS, 0);
+    assertThat(registry.scrape()).doesNotContain("outcome=\"succeeded\"");
+    assertThat(registry.get("soloist.wait").timers()).extracting(Timer::count).containsExactly(2L);
   }
 
   @Test

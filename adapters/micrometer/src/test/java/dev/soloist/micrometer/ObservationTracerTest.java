@@ -8,6 +8,7 @@ import brave.handler.MutableSpan;
 import brave.handler.SpanHandler;
 import brave.propagation.TraceContext;
 import dev.soloist.Firing;
+import dev.soloist.JobRun;
 import dev.soloist.Lease;
 import dev.soloist.LockLostException;
 import dev.soloist.LockOptions;
@@ -88,6 +89,16 @@ class ObservationTracerTest extends Replicas {
         .containsEntry("outcome", "released")
         .containsKey("soloist.token");
     assertThat(brave.currentTraceContext().get()).isNull();
+  }
+
+  @Test
+  void aJobsSpanSaysWhetherItWasSkippedFromInsideOrCutOff() {
+    locker.jobs().run("a", Firing.manual(), lease -> JobRun.current().orElseThrow().skip("no"));
+    locker.jobs().run("a", Firing.manual(), lease -> JobRun.current().orElseThrow().cutOff());
+
+    assertThat(spans)
+        .extracting(span -> span.tag("outcome"))
+        .containsExactly("skipped", "unfinished");
   }
 
   @Test
