@@ -15,6 +15,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.core.SpringVersion;
@@ -164,6 +167,30 @@ class LockingTest extends Application {
     assertThat(service.throwing(() -> heldAfter(5))).isTrue();
     assertThatThrownBy(() -> service.throwing(() -> heldAfter(11)))
         .isInstanceOf(LockLostException.class);
+  }
+
+  /** The locker logs a grant before it returns it, so a slow log stands in for any stall there. */
+  @Test
+  void aMethodDoesNotStartOnALeaseThatIsAlreadyLost() {
+    Logger logger = Logger.getLogger("dev.soloist");
+    AtomicBoolean first = new AtomicBoolean(true);
+    logger.setLevel(Level.FINE);
+    logger.setFilter(
+        line -> {
+          if (line.getMessage().contains("'k'") && first.getAndSet(false)) {
+            ((ManualClock) clock).jump(Duration.ofSeconds(11));
+          }
+          return true;
+        });
+    AtomicBoolean ran = new AtomicBoolean();
+    try {
+      assertThatThrownBy(() -> service.ignoring(() -> ran.getAndSet(true)))
+          .isInstanceOf(LockLostException.class);
+    } finally {
+      logger.setFilter(null);
+      logger.setLevel(null);
+    }
+    assertThat(ran).isFalse();
   }
 
   @Test
