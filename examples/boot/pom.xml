@@ -85,6 +85,7 @@
         <executions>
           <execution>
             <goals>
+              <goal>process-aot</goal>
               <goal>repackage</goal>
             </goals>
           </execution>

@@ -48,7 +48,7 @@ final class TelemetryConfiguration {
   }
 
   /** Depends on the locker, so that reading the store stops before the store closes. */
-  private record Watch(List<LockMeters> meters, Locker locker)
+  record Watch(List<LockMeters> meters, Locker locker)
       implements SmartInitializingSingleton, DisposableBean {
     @Override
     public void afterSingletonsInstantiated() {

@@ -24,7 +24,7 @@ final class Instance implements AutoCloseable {
   private final Path log;
   private final Process process;
 
-  Instance(Path folder, List<String> settings) throws IOException {
+  Instance(Path folder, boolean aot, List<String> settings) throws IOException {
     log = folder.resolve(port + ".log");
     List<String> command =
         new ArrayList<>(
@@ -32,6 +32,7 @@ final class Instance implements AutoCloseable {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
+                "-Dspring.aot.enabled=" + aot,
                 "-jar",
                 System.getProperty("shop.jar"),
                 "--server.port=" + port));
@@ -40,15 +41,19 @@ final class Instance implements AutoCloseable {
         new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
   }
 
+  String output() throws IOException {
+    return Files.readString(log);
+  }
+
   void awaitStart() {
     await()
         .atMost(Duration.ofMinutes(2))
         .until(
             () -> {
               if (!process.isAlive()) {
-                throw new AssertionError(Files.readString(log));
+                throw new AssertionError(output());
               }
-              return Files.readString(log).contains("Started Shop");
+              return output().contains("Started Shop");
             });
   }
 

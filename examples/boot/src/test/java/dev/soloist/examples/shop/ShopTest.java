@@ -15,7 +15,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Two instances of the shop, under concurrent requests. A failure keeps their logs. */
+/**
+ * Two instances of the shop, one of them AOT-processed, under concurrent requests. A failure keeps
+ * their logs.
+ */
 class ShopTest {
   private static final int ORDERS = 25;
   private static final int REQUESTS_PER_ORDER = 8;
@@ -42,10 +45,11 @@ class ShopTest {
       List<String> settings = new ArrayList<>(List.of(storeSettings));
       settings.add("--spring.datasource.url=" + database.jdbcUrl());
       settings.add("--shop.settlement.cron=* * * * * *");
-      try (Instance a = new Instance(folder, settings);
-          Instance b = new Instance(folder, settings)) {
+      try (Instance a = new Instance(folder, /* aot= */ false, settings);
+          Instance b = new Instance(folder, /* aot= */ true, settings)) {
         a.awaitStart();
         b.awaitStart();
+        assertThat(b.output()).contains("Starting AOT-processed Shop");
         List<Instance> instances = List.of(a, b);
 
         eachOrderIsChargedOnce(instances, database);
