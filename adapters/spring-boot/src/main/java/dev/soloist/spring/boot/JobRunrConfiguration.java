@@ -42,6 +42,7 @@ final class JobRunrConfiguration {
     public Object postProcessBeforeInitialization(Object bean, String name) {
       if (bean instanceof BackgroundJobServer server) {
         install(server, name);
+        beans.getBean(SchedulerDrains.class).add(name, () -> JobMutexFilter.drain(server));
       }
       Class<?> type = AopProxyUtils.ultimateTargetClass(bean);
       if (hasMutex(type)) {

@@ -49,6 +49,11 @@ final class JobSettings
         .orElse(defaults);
   }
 
+  /** Returns whether properties name this job. */
+  boolean hasProperties(String job) {
+    return overrides.containsKey(job) || overrides.containsKey(PropertyReader.flat(job));
+  }
+
   private JobOptions override(String key) {
     return overrides.getOrDefault(key, JobOptions.defaults());
   }

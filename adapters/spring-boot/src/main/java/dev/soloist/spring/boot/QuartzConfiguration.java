@@ -2,8 +2,11 @@ package dev.soloist.spring.boot;
 
 import dev.soloist.Locker;
 import dev.soloist.quartz.SingletonJobListener;
+import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.quartz.JobKey;
 import org.quartz.Scheduler;
 import org.quartz.SchedulerException;
@@ -35,6 +38,7 @@ final class QuartzConfiguration {
             Installer.class.getClassLoader());
 
     private final BeanFactory beans;
+    private final Set<Scheduler> drained = ConcurrentHashMap.newKeySet();
 
     Installer(BeanFactory beans) {
       this.beans = beans;
@@ -60,27 +64,49 @@ final class QuartzConfiguration {
 
     private void guard(Scheduler scheduler, String name) {
       try {
-        if (!beans.getBean(PropertyReader.class).properties().quartz().enabled()
-            || isGuarded(scheduler)) {
+        SoloistProperties.Quartz properties =
+            beans.getBean(PropertyReader.class).properties().quartz();
+        if (!properties.enabled()) {
           return;
         }
-        if (scheduler.isStarted()) {
-          throw new SetupException(
-              "The Quartz scheduler '" + name + "' was started before Soloist could guard it.",
-              "Start it with @Bean(initMethod = \"start\"), or call SingletonJobListener.register"
-                  + " before starting it.");
+        if (!isGuarded(scheduler)) {
+          register(scheduler, name, properties);
         }
-        JobSettings settings = beans.getBean(JobSettings.class);
-        settings.alsoKnow(() -> jobsWithoutTriggers(scheduler));
-        SingletonJobListener.builder(beans.getBean(Locker.class))
-            .customizer(settings::customize)
-            .register(scheduler);
+        if (drained.add(scheduler)) {
+          beans
+              .getBean(SchedulerDrains.class)
+              .add(name, () -> SingletonJobListener.drain(scheduler));
+        }
       } catch (SchedulerException e) {
         throw new SetupException(
             "Cannot guard the Quartz scheduler '" + name + "': " + SetupException.sentence(e),
             "Correct that, or set soloist.quartz.enabled=false to leave Quartz unguarded.",
             e);
       }
+    }
+
+    private void register(Scheduler scheduler, String name, SoloistProperties.Quartz properties)
+        throws SchedulerException {
+      if (scheduler.isStarted()) {
+        throw new SetupException(
+            "The Quartz scheduler '" + name + "' was started before Soloist could guard it.",
+            "Start it with @Bean(initMethod = \"start\"), call SingletonJobListener.register"
+                + " before starting it, or set soloist.quartz.enabled=false.");
+      }
+      JobSettings settings = beans.getBean(JobSettings.class);
+      settings.alsoKnow(() -> jobsWithoutTriggers(scheduler));
+      SingletonJobListener.Builder listener =
+          SingletonJobListener.builder(beans.getBean(Locker.class)).customizer(settings::customize);
+      if (scheduler.getMetaData().isJobStoreClustered() && !properties.guardClustered()) {
+        listener.onlyOnRequest(settings::hasProperties);
+        SoloistAutoConfiguration.LOG.log(
+            Level.INFO,
+            "The Quartz scheduler '"
+                + name
+                + "' is clustered, and so runs each firing once. Only jobs with Soloist settings"
+                + " of their own are guarded; soloist.quartz.guard-clustered=true guards all");
+      }
+      listener.register(scheduler);
     }
 
     private static boolean isGuarded(Scheduler scheduler) throws SchedulerException {

@@ -5,6 +5,7 @@ import dev.soloist.spring.aop.EnableDistributedLocks;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigureOrder;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.Ordered;
@@ -35,6 +36,11 @@ public final class SoloistAutoConfiguration {
   @Bean
   PropertyReader soloistPropertyReader(Environment environment, ListableBeanFactory beans) {
     return new PropertyReader(environment, beans);
+  }
+
+  @Bean
+  SchedulerDrains soloistSchedulerDrains(ApplicationContext context) {
+    return new SchedulerDrains(context);
   }
 
   @Bean

@@ -151,8 +151,11 @@ record SoloistProperties(
    * Quartz.
    *
    * @param enabled Whether to guard the jobs of every Quartz scheduler bean.
+   * @param guardClustered Whether to guard all jobs of a clustered scheduler, and not only those
+   *     with settings of their own.
    */
-  record Quartz(@DefaultValue("true") boolean enabled) {}
+  record Quartz(
+      @DefaultValue("true") boolean enabled, @DefaultValue("false") boolean guardClustered) {}
 
   /** The URL and the parameters may hold passwords. */
   @Override

@@ -5,7 +5,7 @@ import dev.soloist.Locker;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** The result of one round trip to the store, which that store's timeout bounds. */
+/** Whether a lock can be taken now. The store's timeout bounds each of the two calls. */
 record StoreHealth(String status, Map<String, Object> details) {
 
   static StoreHealth of(Locker locker) {
@@ -13,7 +13,7 @@ record StoreHealth(String status, Map<String, Object> details) {
     details.put("store", locker.admin().describe());
     details.put("heldLeases", locker.heldLeases());
     try {
-      locker.admin().ping();
+      locker.admin().probe();
       return new StoreHealth("UP", details);
     } catch (LockStoreException e) {
       details.put("error", String.valueOf(e.getMessage()));
