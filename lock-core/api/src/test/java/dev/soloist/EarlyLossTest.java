@@ -54,4 +54,14 @@ class EarlyLossTest extends TwoReplicas {
     }
     assertThat(ran).isFalse();
   }
+
+  @Test
+  void noCallerIsHandedALeaseThatIsAlreadyLost() {
+    try (Locker locker = onDyingSessions(6)) {
+      assertThatThrownBy(() -> locker.tryAcquire("a")).isInstanceOf(LockStoreException.class);
+      assertThatThrownBy(() -> locker.asLock("b").tryLock()).isInstanceOf(LockLostException.class);
+      assertThatThrownBy(() -> locker.jobs().begin("c", Firing.manual(), JobOptions.defaults()))
+          .isInstanceOf(LockStoreException.class);
+    }
+  }
 }

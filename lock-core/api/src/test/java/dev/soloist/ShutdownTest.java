@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import java.io.ByteArrayOutputStream;
-import java.nio.charset.Charset;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -13,11 +11,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
-import java.util.logging.Handler;
-import java.util.logging.Level;
-import java.util.logging.Logger;
-import java.util.logging.SimpleFormatter;
-import java.util.logging.StreamHandler;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -103,19 +96,10 @@ class ShutdownTest extends TwoReplicas {
           heldAtRelease.add(lease.isHeld());
           return call.get();
         });
-    ByteArrayOutputStream warnings = new ByteArrayOutputStream();
-    Handler handler = new StreamHandler(warnings, new SimpleFormatter());
-    handler.setLevel(Level.WARNING);
-    Logger log = Logger.getLogger("dev.soloist");
-    log.addHandler(handler);
-    try {
+    try (Warnings warnings = new Warnings()) {
       here.close();
-    } finally {
-      log.removeHandler(handler);
-      handler.close();
+      assertThat(warnings.text()).contains("still open", "forgotten");
     }
-
-    assertThat(warnings.toString(Charset.defaultCharset())).contains("still open", "forgotten");
     assertThat(heldAtRelease).containsExactly(false);
   }
 

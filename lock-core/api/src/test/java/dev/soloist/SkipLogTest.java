@@ -2,13 +2,7 @@ package dev.soloist;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.ByteArrayOutputStream;
-import java.nio.charset.StandardCharsets;
 import java.time.Instant;
-import java.util.logging.Level;
-import java.util.logging.Logger;
-import java.util.logging.SimpleFormatter;
-import java.util.logging.StreamHandler;
 import org.junit.jupiter.api.Test;
 
 class SkipLogTest {
@@ -24,20 +18,32 @@ class SkipLogTest {
     assertThat(warningsOfSkip(TICK.minusSeconds(1))).contains("skip-log", "may not have run");
   }
 
+  @Test
+  void anOlderFiringThatIsKnownToHaveRunIsSkippedQuietly() {
+    MemoryLockStore store = new MemoryLockStore();
+    try (Locker fast = Locker.builder(store).build();
+        Locker slow = Locker.builder(store).build()) {
+      fast.jobs().run("skip-log", Firing.at(TICK.plusSeconds(1)), lease -> {});
+      slow.jobs().run("skip-log", Firing.at(TICK), lease -> {});
+      try (Warnings warnings = new Warnings()) {
+        for (int tick = 2; tick < 5; tick++) {
+          fast.jobs().run("skip-log", Firing.at(TICK.plusSeconds(tick)), lease -> {});
+          Firing behind = Firing.at(TICK.plusSeconds(tick - 1));
+          assertThat(slow.jobs().run("skip-log", behind, lease -> {}).ran()).isFalse();
+          assertThat(fast.jobs().run("skip-log", behind, lease -> {}).ran()).isFalse();
+        }
+        assertThat(warnings.text()).doesNotContain("skip-log");
+      }
+    }
+  }
+
   private static String warningsOfSkip(Instant firing) {
-    ByteArrayOutputStream printed = new ByteArrayOutputStream();
-    StreamHandler warnings = new StreamHandler(printed, new SimpleFormatter());
-    warnings.setLevel(Level.WARNING);
-    Logger log = Logger.getLogger("dev.soloist");
-    log.addHandler(warnings);
-    try (Locker locker = Locker.builder(new MemoryLockStore()).build()) {
+    try (Warnings warnings = new Warnings();
+        Locker locker = Locker.builder(new MemoryLockStore()).build()) {
       locker.jobs().run("skip-log", Firing.at(TICK), lease -> {});
       assertThat(locker.jobs().run("skip-log", Firing.at(firing), lease -> {}).skipReason())
           .contains(SkipReason.ALREADY_RUN);
-    } finally {
-      log.removeHandler(warnings);
-      warnings.close();
+      return warnings.text();
     }
-    return printed.toString(StandardCharsets.UTF_8);
   }
 }

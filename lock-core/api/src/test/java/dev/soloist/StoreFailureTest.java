@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -147,5 +148,30 @@ class StoreFailureTest extends TwoReplicas {
     assertThat(failure)
         .isInstanceOf(LockStoreException.class)
         .hasCauseInstanceOf(OutOfMemoryError.class);
+  }
+
+  @Test
+  void releasesThatCannotBeSentDoNotPileUpWithoutBound() {
+    link.on(
+        "acquire",
+        call -> {
+          throw new LockStoreException("read timed out", null);
+        });
+    link.refuse("release");
+    Logger log = Logger.getLogger("dev.soloist");
+    log.setUseParentHandlers(false);
+    try {
+      for (int i = 0; i < 10_050; i++) {
+        assertThatThrownBy(() -> here.tryAcquire("a")).isInstanceOf(LockStoreException.class);
+      }
+    } finally {
+      log.setUseParentHandlers(true);
+    }
+    assertThat(link.calls("acquire")).isEqualTo(2 * 10_000);
+
+    link.heal();
+    clock.advance(seconds(1));
+    assertThat(link.calls("release")).isEqualTo(10_000);
+    assertThat(here.tryAcquire("a")).isPresent();
   }
 }

@@ -10,11 +10,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -178,5 +180,62 @@ class WaitingTest extends TwoReplicas {
         });
     first.close();
     assertThat(next.get().isHeld()).isTrue();
+  }
+
+  @Test
+  void waitersAreServedInOrderAndEachAsksTheStoreOnce() throws Exception {
+    Lease first = there.acquire("a");
+    List<Future<Lease>> crowd = crowd(40, PATIENT);
+    assertThat(link.calls("acquire")).isLessThan(5);
+    int before = link.calls("acquire");
+    first.close();
+    for (Future<Lease> next : crowd) {
+      next.get().close();
+    }
+    // A hint of one release may arrive while the next holder is being served.
+    assertThat(link.calls("acquire") - before).isBetween(40, 80);
+  }
+
+  @Test
+  void aWaiterBehindOthersGivesUpOnTimeWithoutAskingTheStore() {
+    there.acquire("a");
+    crowd(1, PATIENT);
+    Future<Lease> hasty = crowd(1, PATIENT.withWait(Duration.ofMillis(1))).get(0);
+    int before = link.calls("acquire");
+    clock.advance(Duration.ofMillis(1));
+    assertThatThrownBy(hasty::get).cause().hasMessageContaining("held by there");
+    assertThat(link.calls("acquire")).isEqualTo(before);
+  }
+
+  @Test
+  void whenTheStoreKeepsFailingAllWaitersHearOfItAtOnce() {
+    Lease first = there.acquire("a");
+    List<Future<Lease>> crowd = crowd(20, PATIENT);
+    int before = link.calls("acquire");
+    link.refuse("acquire");
+    first.close();
+    for (Future<Lease> each : crowd) {
+      assertThatThrownBy(each::get).cause().isInstanceOf(LockStoreException.class);
+    }
+    assertThat(link.calls("acquire") - before).isEqualTo(2);
+  }
+
+  @Test
+  @Timeout(20)
+  void timeThatPassesWhileAWaiterAsksIsNotWaitedAgain() {
+    link.on("watch", call -> (LockStore.Watch) () -> {});
+    Lease first = there.acquire("a");
+    AtomicInteger asked = new AtomicInteger();
+    link.on(
+        "acquire",
+        call -> {
+          Object answer = call.get();
+          if (asked.incrementAndGet() == 2) {
+            first.close();
+          }
+          clock.advance(seconds(1));
+          return answer;
+        });
+    assertThat(here.acquire("a", PATIENT).isHeld()).isTrue();
   }
 }

@@ -3,6 +3,7 @@ package dev.soloist.spi;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -46,5 +47,26 @@ class StoreUrlTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> StoreUrl.parse("etcd://one?cart=x").allowOnly("cert"))
         .withMessage("The etcd URL has no parameter cart; it takes namespace, timeout, cert");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "redis://one?namespace=shop?password=hunter2",
+        "redis://one?namespace=shop;password=hunter2",
+        "redis://one?timeout=5s password=hunter2",
+        "redis://one?timeout=hunter2@two"
+      })
+  void aValueThatSwallowedASecretIsNotShown(String text) {
+    StoreUrl url = StoreUrl.parse(text);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> assertThat(List.of(url.namespace(), url.timeout())).isEmpty())
+        .withMessageContaining("put & between")
+        .withMessageNotContaining("hunter2");
+  }
+
+  @Test
+  void aSettingInAPathIsNotShown() {
+    assertThat(StoreUrl.parse("file:/var/lock;password=hunter2")).hasToString("file:/var/lock");
   }
 }
