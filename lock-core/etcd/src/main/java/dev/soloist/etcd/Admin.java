@@ -41,11 +41,11 @@ final class Admin {
     return status(Snapshot.read(connection.call(), keys.of(name)));
   }
 
-  /** The cursor is the last name of the page before. */
+  /** The cursor is the last name of the page before. The first page starts after the records. */
   LockStore.Page list(@Nullable String cursor) {
     Call call = connection.call();
     ByteSequence from =
-        cursor == null ? keys.root() : OptionsUtil.prefixEndOf(keys.of(cursor).all());
+        OptionsUtil.prefixEndOf(cursor == null ? keys.records("") : keys.of(cursor).all());
     GetResponse page =
         call.get(
             from,

@@ -8,6 +8,7 @@ import dev.soloist.LockStatus;
 import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.LockStore;
+import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.Release;
 import dev.soloist.spi.RenewResult;
 import dev.soloist.spi.Renewal;
@@ -180,6 +181,11 @@ public final class EtcdLockStore implements LockStore {
   public Optional<Instant> ping() {
     connection.call().get(keys.root(), GetOption.DEFAULT);
     return Optional.empty();
+  }
+
+  @Override
+  public Optional<RecordStore> records() {
+    return Optional.of(new EtcdRecordStore(connection, keys));
   }
 
   @Override

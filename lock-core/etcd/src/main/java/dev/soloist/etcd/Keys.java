@@ -17,6 +17,11 @@ import io.etcd.jetcd.KeyValue;
  *   <li>{@code job}: the runs and the pause, and the only key without a lease
  *   <li>{@code delay/<schedule>}: there while a fixed delay has not passed
  * </ul>
+ *
+ * <p>Records have to lie under the namespace's prefix too, since a user has no rights beyond it.
+ * But release 1 lists that whole prefix, and fails on a key that it does not know. So a record has
+ * the shape of a delay key, under a name of its own that starts with a control character. Release 1
+ * takes that for an unused name, which it does not show and nobody can lock or reset.
  */
 final class Keys {
   static final String ROOT = "/soloist/";
@@ -25,6 +30,9 @@ final class Keys {
   static final String WAIT = "wait/";
   static final String JOB = "job";
   static final String DELAY = "delay/";
+
+  /** ASCII's record separator, which sorts before every name. */
+  private static final String RECORD_MARK = "\036";
 
   private final String root;
 
@@ -41,8 +49,25 @@ final class Keys {
   }
 
   OfName of(String name) {
-    // Escaped, so that no name's prefix covers the keys of another.
-    return new OfName(name, root + name.replace("%", "%25").replace("/", "%2F") + "/");
+    return new OfName(name, root + escape(name) + "/");
+  }
+
+  ByteSequence record(String key) {
+    return of(RECORD_MARK + key).delay("record");
+  }
+
+  /** Returns the prefix of the records whose keys start with the text. */
+  ByteSequence records(String prefix) {
+    return bytes(root + RECORD_MARK + escape(prefix));
+  }
+
+  /** Returns the record key that a key under {@link #records} stands for. */
+  String recordKeyOf(KeyValue stored) {
+    String key = nameOf(stored).substring(RECORD_MARK.length());
+    if (!stored.getKey().equals(record(key))) {
+      throw Records.damaged(stored, "Soloist writes no such key");
+    }
+    return key;
   }
 
   /** Returns the name that a key of the namespace belongs to. */
@@ -54,6 +79,11 @@ final class Keys {
       throw Records.damaged(stored, "Soloist writes no such key");
     }
     return name;
+  }
+
+  /** Keeps one name's prefix from covering the keys of another. */
+  private static String escape(String name) {
+    return name.replace("%", "%25").replace("/", "%2F");
   }
 
   /** The keys of one name. */

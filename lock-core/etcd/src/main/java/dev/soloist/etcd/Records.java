@@ -109,7 +109,7 @@ final class Records {
     return "\ntoken=" + token + "\n";
   }
 
-  private static String where(KeyValue stored) {
+  static String where(KeyValue stored) {
     return "The etcd key '" + Settings.printable(stored.getKey().toString(UTF_8)) + "'";
   }
 }

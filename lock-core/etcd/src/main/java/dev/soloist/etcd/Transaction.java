@@ -31,9 +31,12 @@ final class Transaction {
 
   /** Requires the key to be as it was seen: at that revision, or still absent. */
   Transaction ifUnchanged(ByteSequence key, @Nullable KeyValue seen) {
-    conditions.add(
-        new Cmp(
-            key, Cmp.Op.EQUAL, CmpTarget.modRevision(seen == null ? 0 : seen.getModRevision())));
+    return ifRevision(key, seen == null ? 0 : seen.getModRevision());
+  }
+
+  /** Requires the key to have been written last at this revision, or to be absent if that is 0. */
+  Transaction ifRevision(ByteSequence key, long revision) {
+    conditions.add(new Cmp(key, Cmp.Op.EQUAL, CmpTarget.modRevision(revision)));
     return this;
   }
 

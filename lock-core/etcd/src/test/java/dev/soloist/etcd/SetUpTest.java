@@ -23,6 +23,7 @@ import dev.soloist.servers.EtcdServer;
 import dev.soloist.servers.TcpProxy;
 import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.LockStore;
+import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.RenewResult;
 import dev.soloist.spi.Renewal;
 import dev.soloist.spi.StoreUrl;
@@ -165,6 +166,17 @@ class SetUpTest {
           catchThrowableOfType(LockStoreException.class, () -> theirs.tryAcquire("lock")),
           "readwrite on the prefix");
       assertThat(finding(theirs, "privileges").severity()).isEqualTo(Severity.ERROR);
+    }
+  }
+
+  @Test
+  void recordsNeedNoRightsBeyondTheNamespace() {
+    try (LockStore store =
+        Steps.store(patient("etcd://app:" + SECRET + "@" + GUARDED.address(), "mine"))) {
+      RecordStore records = store.records().orElseThrow();
+      String version = records.write(new RecordStore.Write("key", "text", null)).orElseThrow();
+      assertThat(records.scan("", null, 10).entries()).containsExactly(records.read("key").entry());
+      assertThat(records.delete("key", version)).isTrue();
     }
   }
 
