@@ -34,7 +34,7 @@ class CrashTest extends ClusterFixture {
   }
 
   private static JobDetail rerunJob() {
-    return job(SerialJob.class, "soloist.lease", "6s", "soloist.max-attempts", "2");
+    return job(SerialJob.class, "soloist.lease", "3s", "soloist.max-attempts", "2");
   }
 
   @Test
@@ -116,7 +116,7 @@ class CrashTest extends ClusterFixture {
   @Test
   void quartzRecoveryRunsOnceTheCrashedLeaseHasEnded() throws Exception {
     String[] settings = jdbcJobStore(false);
-    JobDetail job = job("soloist.lease", "6s").getJobBuilder().requestRecovery().build();
+    JobDetail job = job("soloist.lease", "3s").getJobBuilder().requestRecovery().build();
     Replica crashed = replica(settings).start(job, once(time));
     awaitRuns(1);
     crashed.scheduler.shutdown(false);

@@ -319,10 +319,10 @@ class ListenerPathsTest extends ClusterFixture {
   @Test
   void jobThatRunsForFiveLeasesIsNotStartedAgain() throws Exception {
     holdJobs();
-    Replica first = replica().start(job("soloist.lease", "4s"), every(500));
+    Replica first = replica().start(job("soloist.lease", "2s"), every(500));
     awaitRuns(1);
-    Instant fiveLeases = now().plusSeconds(20);
-    Replica second = replica().start(job("soloist.lease", "4s"), every(500));
+    Instant fiveLeases = now().plusSeconds(10);
+    Replica second = replica().start(job("soloist.lease", "2s"), every(500));
 
     await(() -> now().isAfter(fiveLeases) && first.vetoes.get() > 0 && second.vetoes.get() > 0);
 

@@ -199,13 +199,13 @@ class SettingsTest extends ClusterFixture {
         unguarded(
                 "plugin.soloist.class", PLUGIN,
                 "plugin.soloist.url", "memory:",
-                "plugin.soloist.lease", "6s")
+                "plugin.soloist.lease", "2s")
             .start(job("soloist.name", "draining"), once(now()));
     awaitRuns(1);
 
     replica.scheduler.shutdown(false);
-    var pastTheLease = now().plusSeconds(7);
-    await(() -> now().isAfter(pastTheLease));
+    var twoLeases = now().plusSeconds(4);
+    await(() -> now().isAfter(twoLeases));
 
     assertThat(runs.get(0).lease().isHeld()).isTrue();
     proceed.countDown();

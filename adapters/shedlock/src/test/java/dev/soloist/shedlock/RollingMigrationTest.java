@@ -35,8 +35,8 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 @Execution(ExecutionMode.SAME_THREAD)
 class RollingMigrationTest {
   @AutoClose static final PostgresServer SERVER = PostgresServer.launch();
-  @AutoClose static final Locker DURING = Locker.open(SERVER.url() + "?timeout=30s");
-  @AutoClose static final Locker AFTER = Locker.open(SERVER.url() + "?timeout=30s");
+  @AutoClose static final Locker DURING = Locker.open(SERVER.url());
+  @AutoClose static final Locker AFTER = Locker.open(SERVER.url());
 
   final String name = UUID.randomUUID().toString();
   final LockProvider before = jdbc();

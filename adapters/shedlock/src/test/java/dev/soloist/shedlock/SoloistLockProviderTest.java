@@ -282,18 +282,15 @@ class SoloistLockProviderTest {
             });
     Thread thread = new Thread(rerun);
     thread.start();
-    // The second step wakes a waiter that was refused during the first, and paused only after it.
-    for (Duration step : List.of(ofSeconds(30), ofSeconds(1))) {
-      await()
-          .dontCatchUncaughtExceptions()
-          .atMost(ofMinutes(1))
-          .until(
-              () ->
-                  rerun.isDone()
-                      || Stream.of(thread.getStackTrace())
-                          .anyMatch(frame -> frame.getMethodName().equals("await")));
-      clock.advance(step);
-    }
+    await()
+        .dontCatchUncaughtExceptions()
+        .atMost(ofMinutes(1))
+        .until(
+            () ->
+                rerun.isDone()
+                    || Stream.of(thread.getStackTrace())
+                        .anyMatch(frame -> frame.getMethodName().equals("await")));
+    clock.advance(ofSeconds(30));
 
     assertThat(rerun.get()).isTrue();
     left.unlock();

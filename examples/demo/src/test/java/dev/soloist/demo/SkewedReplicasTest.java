@@ -5,19 +5,15 @@ import static org.awaitility.Awaitility.await;
 
 import dev.soloist.demo.Journal.Run;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SkewedReplicasTest {
 
   @ParameterizedTest
-  @Timeout(value = 6, unit = TimeUnit.MINUTES)
   @CsvSource({"SPRING, 50", "QUARTZ, 10", "SHEDLOCK, 10"})
   void skewedTicksOnThreeJvmsGiveExactlyOneRunEach(SchedulerKind scheduler, int ticks)
       throws Exception {
@@ -36,21 +32,18 @@ class SkewedReplicasTest {
                       .containsValue(3L));
       cluster.end();
 
-      cluster.begin(Stage.GUARDED);
+      long first = cluster.begin(Stage.GUARDED);
       Journal guarded = cluster.journal(Stage.GUARDED);
-      // A run that stalls past the next tick makes the others skip it, so the count starts again.
       await()
-          .atMost(Duration.ofMinutes(4))
+          .atMost(Duration.ofMinutes(2))
           .pollInterval(Duration.ofMillis(500))
-          .until(
-              () -> streaks(guarded.runs()),
-              all -> all.size() > 4 || all.stream().anyMatch(length -> length >= ticks));
+          .until(() -> guarded.runs().stream().anyMatch(run -> run.tick() >= first + ticks));
       cluster.end();
 
-      assertThat(guarded.runs()).extracting(Run::tick).isSorted().doesNotHaveDuplicates();
-      assertThat(streaks(guarded.runs()))
-          .as("ticks in a row with a run; %s", cluster.warnings())
-          .anyMatch(length -> length >= ticks);
+      assertThat(new Tally(guarded.runs(), first, ticks).runs())
+          .as("runs; %s", cluster.warnings())
+          .extracting(Run::tick)
+          .containsExactlyElementsOf(LongStream.range(first, first + ticks).boxed().toList());
       assertThat(guarded.runs())
           .noneMatch(Run::overlapping)
           .extracting(Run::token)
@@ -79,18 +72,5 @@ class SkewedReplicasTest {
           .isSorted()
           .doesNotHaveDuplicates();
     }
-  }
-
-  /** Returns the length of each stretch of consecutive ticks. */
-  private static List<Integer> streaks(List<Run> runs) {
-    List<Integer> lengths = new ArrayList<>();
-    int start = 0;
-    for (int i = 1; i <= runs.size(); i++) {
-      if (i == runs.size() || runs.get(i).tick() != runs.get(i - 1).tick() + 1) {
-        lengths.add(i - start);
-        start = i;
-      }
-    }
-    return lengths;
   }
 }

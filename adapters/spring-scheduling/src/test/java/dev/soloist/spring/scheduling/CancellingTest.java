@@ -72,6 +72,27 @@ class CancellingTest {
     assertThat(kind.schedule(scheduler, SingletonTask.named("job", runs)).isDone()).isFalse();
   }
 
+  /** Several firings can be under way at once here, so their times count and not their number. */
+  @ParameterizedTest
+  @EnumSource(names = {"TRIGGER", "RATE"})
+  void cancellingStopsEveryLaterFiringWhenEachHasAThreadOfItsOwn(Kind kind) {
+    TaskScheduler scheduler = cluster.decorated(Threading.THREAD_PER_TASK).scheduler();
+    ScheduledFuture<?> future = kind.schedule(scheduler, SingletonTask.named("job", runs));
+    runs.awaitAtLeast(3);
+
+    assertThat(future.cancel(false)).isTrue();
+
+    Instant cancelled = Instant.now();
+    assertThat(future.isCancelled()).isTrue();
+    assertThatThrownBy(future::get).isInstanceOf(CancellationException.class);
+    Runs yardstick = new Runs();
+    assertThat(kind.schedule(scheduler, SingletonTask.named("other", yardstick)).isDone())
+        .isFalse();
+    yardstick.awaitAtLeast(10);
+    assertThat(runs.firings()).noneMatch(cancelled::isBefore);
+    assertThat(kind.schedule(scheduler, SingletonTask.named("job", runs)).isDone()).isFalse();
+  }
+
   @Test
   void cancellingCountsEvenIfTheCurrentFiringEndsFirst() {
     ScheduledThreadPoolExecutor pool = new ScheduledThreadPoolExecutor(1);
