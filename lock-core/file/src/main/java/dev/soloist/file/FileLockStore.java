@@ -248,6 +248,7 @@ public final class FileLockStore extends FolderStore {
         new KernelMutex(
             internals.resolve(stem + ".step"), internals.resolve(stem + ".priority"), guardFile());
     return queued(
+        folder,
         mutex.file(),
         (priority, deadline) -> {
           try (KernelLock lock = mutex.take(priority, deadline)) {

@@ -41,6 +41,11 @@ final class FileNames {
     return ByteBuffer.wrap(sha256(text)).getLong() >>> 2;
   }
 
+  /** Returns which of 16 mutexes and token floors a name has. Part of the stored format. */
+  static String stripe(String name) {
+    return Long.toHexString(hash(name) % 16);
+  }
+
   private static byte[] sha256(String text) {
     try {
       return MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));

@@ -79,21 +79,28 @@ final class Folder {
   }
 
   Optional<Ledger> read(Path record) throws IOException {
-    Optional<byte[]> bytes = Disk.read(record);
-    if (bytes.isEmpty()) {
+    Optional<String> text = readText(record);
+    if (text.isEmpty()) {
       return Optional.empty();
     }
-    Ledger ledger;
-    try {
-      String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes.get())).toString();
-      ledger = LedgerText.read(text, Messages.path(record));
-    } catch (CharacterCodingException e) {
-      throw damaged(record, "it is not UTF-8 text");
-    }
+    Ledger ledger = LedgerText.read(text.get(), Messages.path(record));
     if (!recordOf(ledger.name()).equals(record)) {
       throw damaged(record, "it is the record of " + Settings.quote(ledger.name()));
     }
     return Optional.of(ledger);
+  }
+
+  /** Returns a file's text, or empty if there is no such file. */
+  static Optional<String> readText(Path file) throws IOException {
+    Optional<byte[]> bytes = Disk.read(file);
+    if (bytes.isEmpty()) {
+      return Optional.empty();
+    }
+    try {
+      return Optional.of(UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes.get())).toString());
+    } catch (CharacterCodingException e) {
+      throw damaged(file, "it is not UTF-8 text");
+    }
   }
 
   /** Returns the first records, in the order of their file names, that come after the cursor. */
@@ -112,6 +119,11 @@ final class Folder {
           }
         });
     return first.stream().map(path::resolve).toList();
+  }
+
+  /** Returns the cursor for the page after this one, or null if this one was not full. */
+  static @Nullable String cursorAfter(List<Path> page, int limit) {
+    return page.size() < limit ? null : String.valueOf(page.get(limit - 1).getFileName());
   }
 
   /** Returns the kind of file system, such as {@code ext4}. */

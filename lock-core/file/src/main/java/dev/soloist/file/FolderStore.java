@@ -7,6 +7,8 @@ import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.Ledger;
 import dev.soloist.spi.LedgerStore;
+import dev.soloist.spi.RecordStore;
+import dev.soloist.spi.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,6 +40,11 @@ abstract class FolderStore extends LedgerStore {
   /** Work that takes a mutex first. */
   interface MutexWork<T> {
     T run(Priority priority, Deadline deadline) throws IOException;
+  }
+
+  /** Work under a mutex made of directories. */
+  interface GuardedWork<T> {
+    T run(DirectoryMutex mutex) throws IOException;
   }
 
   final Folder folder;
@@ -85,7 +92,7 @@ abstract class FolderStore extends LedgerStore {
     List<Path> records = onFiles(() -> folder.records(cursor, PAGE_SIZE));
     List<LockStatus> entries =
         records.stream().flatMap(record -> nameIn(record).stream()).map(this::inspect).toList();
-    return new Page(entries, cursorAfter(records));
+    return new Page(entries, Folder.cursorAfter(records, PAGE_SIZE));
   }
 
   @Override
@@ -104,7 +111,7 @@ abstract class FolderStore extends LedgerStore {
           failure = e;
         }
       }
-      next = cursorAfter(records);
+      next = Folder.cursorAfter(records, PAGE_SIZE);
     } while (next != null);
     if (failure != null) {
       throw failure;
@@ -119,6 +126,11 @@ abstract class FolderStore extends LedgerStore {
           folder.create();
           return Optional.of(folder.now());
         });
+  }
+
+  @Override
+  public Optional<RecordStore> records() {
+    return Optional.of(new FolderRecords(this, folder.path()));
   }
 
   @Override
@@ -168,7 +180,7 @@ abstract class FolderStore extends LedgerStore {
   }
 
   /** Runs work after this store's other threads that need the same mutex with its priority. */
-  final <T> T queued(Path mutex, MutexWork<T> work) {
+  final <T> T queued(Folder where, Path mutex, MutexWork<T> work) {
     Priority current = Objects.requireNonNullElse(PRIORITY.get(), Priority.NORMAL);
     Deadline deadline = new Deadline(timeout);
     return queues.run(
@@ -178,9 +190,36 @@ abstract class FolderStore extends LedgerStore {
         () ->
             unchecked(
                 () -> {
-                  folder.create();
+                  where.create();
                   return work.run(current, deadline);
                 }));
+  }
+
+  /** Runs work under the directory mutex that the name has in a folder. */
+  final <T> T underDirectoryMutex(Folder where, String name, GuardedWork<T> work) {
+    Path path = where.internals().resolve("turn-" + FileNames.stripe(name));
+    return queued(
+        where,
+        path,
+        (priority, deadline) -> {
+          try (DirectoryMutex mutex =
+              DirectoryMutex.take(path, priority, timeout.dividedBy(2), deadline)) {
+            return work.run(mutex);
+          }
+        });
+  }
+
+  /** Explains why a change under a directory mutex failed. */
+  final LockStoreException changeFailure(String name, DirectoryMutex mutex, IOException cause) {
+    return mutex.wasTakenAway()
+        ? new LockStoreException(
+            "A step on "
+                + Settings.quote(name)
+                + " in "
+                + this
+                + " stalled for so long that another process broke it off. Look for a long pause or a slow disk.",
+            Messages.cause(cause))
+        : folder.failure(cause, true);
   }
 
   /** Lets the steps of a release or renewal go before those of other calls. */
@@ -209,9 +248,5 @@ abstract class FolderStore extends LedgerStore {
 
   private Optional<String> nameIn(Path record) {
     return onFiles(() -> folder.read(record)).map(Ledger::name);
-  }
-
-  private static @Nullable String cursorAfter(List<Path> page) {
-    return page.size() < PAGE_SIZE ? null : String.valueOf(page.get(PAGE_SIZE - 1).getFileName());
   }
 }

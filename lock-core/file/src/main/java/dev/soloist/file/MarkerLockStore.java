@@ -51,9 +51,6 @@ public final class MarkerLockStore extends FolderStore {
 
   static final String SUFFIX = ".marker";
 
-  /** Names share this many mutexes and token floors. Part of the stored format. */
-  private static final int STRIPES = 16;
-
   private static final Duration REPRIEVE = Duration.ofSeconds(1);
 
   private final Strategy strategy;
@@ -160,7 +157,8 @@ public final class MarkerLockStore extends FolderStore {
   @Override
   int sweep(String name) {
     checkOpen();
-    return exclusively(
+    return underDirectoryMutex(
+        folder,
         name,
         mutex -> {
           Ledger ledger = folder.load(name);
@@ -230,7 +228,8 @@ public final class MarkerLockStore extends FolderStore {
   }
 
   private <T> T step(String name, BiFunction<Ledger, Instant, T> step) {
-    return exclusively(
+    return underDirectoryMutex(
+        folder,
         name,
         mutex -> {
           Ledger ledger = folder.load(name);
@@ -241,22 +240,6 @@ public final class MarkerLockStore extends FolderStore {
             save(ledger, mutex);
           }
           return result;
-        });
-  }
-
-  private interface GuardedWork<T> {
-    T run(DirectoryMutex mutex) throws IOException;
-  }
-
-  private <T> T exclusively(String name, GuardedWork<T> work) {
-    Path path = folder.internals().resolve("turn-" + stripeOf(name));
-    return queued(
-        path,
-        (priority, deadline) -> {
-          try (DirectoryMutex mutex =
-              DirectoryMutex.take(path, priority, timeout.dividedBy(2), deadline)) {
-            return work.run(mutex);
-          }
         });
   }
 
@@ -291,16 +274,7 @@ public final class MarkerLockStore extends FolderStore {
         mutex.remove(marker);
       }
     } catch (IOException e) {
-      if (mutex.wasTakenAway()) {
-        throw new LockStoreException(
-            "A step on "
-                + Settings.quote(ledger.name())
-                + " in "
-                + this
-                + " stalled for so long that another process broke it off. Look for a long pause or a slow disk.",
-            Messages.cause(e));
-      }
-      throw folder.failure(e, true);
+      throw changeFailure(ledger.name(), mutex, e);
     }
   }
 
@@ -309,11 +283,7 @@ public final class MarkerLockStore extends FolderStore {
   }
 
   private TokenFloor floorOf(String name) {
-    return new TokenFloor(folder.internals().resolve("floor-" + stripeOf(name)));
-  }
-
-  private static String stripeOf(String name) {
-    return Long.toHexString(FileNames.hash(name) % STRIPES);
+    return new TokenFloor(folder.internals().resolve("floor-" + FileNames.stripe(name)));
   }
 
   /** Sets up a {@link MarkerLockStore}. Not safe to share between threads. */

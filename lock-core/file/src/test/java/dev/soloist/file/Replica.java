@@ -8,6 +8,7 @@ import dev.soloist.LockStoreException;
 import dev.soloist.servers.Pause;
 import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.Claim;
+import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.Settings;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -122,6 +123,12 @@ final class Replica implements AutoCloseable {
       case "stall" -> stallWithinStep(store, request(words), in);
       case "churn" -> churn(store, words[1]);
       case "clocks" -> Duration.between(store.ping().orElseThrow(), Instant.now()).toMinutes();
+      case "write" ->
+          store
+              .records()
+              .orElseThrow()
+              .write(new RecordStore.Write(words[1], "", words[2]))
+              .orElse("conflict");
       case "doctor" -> store.diagnose();
       default -> throw new IllegalArgumentException(words[0]);
     };
