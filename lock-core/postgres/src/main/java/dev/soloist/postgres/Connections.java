@@ -61,6 +61,24 @@ final class Connections implements AutoCloseable {
     return Retries.run(config, need, (needNow, start) -> runOnce(needNow, work, start));
   }
 
+  /** Runs work that must not be repeated after a lost reply. A dead link is weeded out first. */
+  <T> T runAtMostOnce(Work<T> work) {
+    return run(
+        Need.ANY,
+        link -> {
+          link.query("select 1");
+          try {
+            return work.on(link);
+          } catch (SQLException e) {
+            if (Errors.isDisconnect(e)) {
+              link.abort();
+              throw Errors.ofStep(config, e);
+            }
+            throw e;
+          }
+        });
+  }
+
   private <T> T runOnce(Need need, Work<T> work, long start) throws SQLException {
     Link link = take(need, start);
     try {

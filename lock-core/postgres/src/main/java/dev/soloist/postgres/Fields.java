@@ -27,6 +27,11 @@ final class Fields {
     return field;
   }
 
+  /** Returns all that is left, with any tabs. */
+  String rest() {
+    return line.substring(position);
+  }
+
   @Nullable String optionalText() {
     String field = text();
     return field.isEmpty() ? null : field;

@@ -7,6 +7,8 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.sql.Types;
+import java.util.ArrayList;
+import java.util.List;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
@@ -105,15 +107,21 @@ final class Link implements AutoCloseable {
 
   /** Runs a query, at read committed, and returns its one value. */
   String query(String sql, @Nullable Object... arguments) throws SQLException {
-    return send(sql, otherIsolation, arguments);
+    List<String> values = send(sql, otherIsolation, arguments);
+    if (values.isEmpty()) {
+      throw new SQLException("the server's answer has no row");
+    }
+    return values.get(0);
   }
 
-  /** Runs queries as one transaction, each with a snapshot of its own. Returns the last's value. */
-  String queries(String sql, @Nullable Object... arguments) throws SQLException {
+  /**
+   * Runs queries as one transaction, each with a snapshot of its own. Returns the last's column.
+   */
+  List<String> queries(String sql, @Nullable Object... arguments) throws SQLException {
     return send(sql, true, arguments);
   }
 
-  private String send(String sql, boolean explicit, @Nullable Object[] arguments)
+  private List<String> send(String sql, boolean explicit, @Nullable Object[] arguments)
       throws SQLException {
     if (!driver.getAutoCommit()) {
       throw new SQLException(
@@ -129,18 +137,15 @@ final class Link implements AutoCloseable {
       for (int i = 0; i < arguments.length; i++) {
         bind(statement, i + 1, arguments[i]);
       }
-      String value = null;
+      List<String> values = List.of();
       for (boolean hasRows = statement.execute();
           hasRows || statement.getUpdateCount() >= 0;
           hasRows = statement.getMoreResults()) {
         if (hasRows) {
-          value = firstValue(statement.getResultSet());
+          values = column(statement.getResultSet());
         }
       }
-      if (value == null) {
-        throw new SQLException("the server's answer has no row");
-      }
-      return value;
+      return values;
     } catch (SQLException e) {
       if (explicit) {
         rollBack();
@@ -149,8 +154,12 @@ final class Link implements AutoCloseable {
     }
   }
 
-  private static @Nullable String firstValue(ResultSet rows) throws SQLException {
-    return rows.next() ? rows.getString(1) : null;
+  private static List<String> column(ResultSet rows) throws SQLException {
+    List<String> values = new ArrayList<>();
+    while (rows.next()) {
+      values.add(rows.getString(1));
+    }
+    return values;
   }
 
   private static void bind(PreparedStatement statement, int index, @Nullable Object value)
@@ -216,7 +225,7 @@ final class Link implements AutoCloseable {
       // A pooler does not reuse a backend whose client left in the middle of a transaction.
       execute("begin");
       Object[] arguments = {(System.nanoTime() - start) / 1000, borrowedEarlier};
-      return Boolean.parseBoolean(send(Schema.resource("backend-age.sql"), false, arguments));
+      return send(Schema.resource("backend-age.sql"), false, arguments).contains("true");
     } catch (SQLException e) {
       return borrowedEarlier;
     } finally {

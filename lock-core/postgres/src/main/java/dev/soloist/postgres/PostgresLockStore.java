@@ -62,7 +62,8 @@ public final class PostgresLockStore extends TableStore {
    * teams that migrate by hand. The defaults are {@code soloist} and {@code locks}.
    */
   public static String schemaSql(String schema, String table) {
-    return new Schema(schema, table).script();
+    Schema names = new Schema(schema, table);
+    return names.sql("schema.sql") + names.sql("records.sql");
   }
 
   static PostgresLockStore open(StoreUrl storeUrl) {

@@ -42,9 +42,9 @@ record Schema(String name, String table) {
     }
   }
 
-  /** Returns the script that creates what the stores need. */
-  String script() {
-    return rename(resource("schema.sql"));
+  /** Returns one of this package's SQL files, with these names. */
+  String sql(String file) {
+    return rename(resource(file));
   }
 
   /** Returns the SQL with these names for the default ones. */

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.soloist.LockMode;
 import dev.soloist.LockStatus;
-import dev.soloist.LockStoreException;
 import dev.soloist.Outcome;
 import dev.soloist.Owner;
 import dev.soloist.spi.AcquireRequest;
@@ -42,6 +41,7 @@ final class Steps {
   private static final int SWEEP_SIZE = 5_000;
 
   private final Config config;
+  private final Installer installer;
   private final String timeout;
   private final String acquire;
   private final String claim;
@@ -50,6 +50,7 @@ final class Steps {
 
   Steps(Config config) {
     this.config = config;
+    this.installer = new Installer(config, "schema.sql", "the table or its functions do not exist");
     this.timeout = Long.toString(config.lockWaitMillis());
     this.acquire = selectAcquire(16);
     this.claim = selectAcquire(21);
@@ -64,11 +65,7 @@ final class Steps {
   }
 
   private String selectAcquire(int arguments) {
-    return file("acquire.sql").formatted(", ?".repeat(arguments - 1));
-  }
-
-  private String file(String name) {
-    return config.schema().rename(Schema.resource(name));
+    return config.schema().sql("acquire.sql").formatted(", ?".repeat(arguments - 1));
   }
 
   /** Returns the name's advisory key, as {@code locks_v1_key} does. */
@@ -119,7 +116,7 @@ final class Steps {
     if (!reply.isEmpty()) {
       return reply;
     }
-    call(link, file("catch-up.sql"), timeout, session);
+    call(link, config.schema().sql("catch-up.sql"), timeout, session);
     // A pooler may pick yet another backend, but the sequence is the same for all.
     arguments[0] = true;
     return call(link, sql, arguments);
@@ -202,14 +199,13 @@ final class Steps {
     long key = key(name);
     String patience = Long.toString(config.serverMillis());
     Object[] arguments = {timeout, key, space, name, space, name, patience, key, space, name};
-    return Integer.parseInt(installing(link, () -> link.queries(file("evict.sql"), arguments)));
+    return Integer.parseInt(callAll(link, "evict.sql", arguments));
   }
 
   boolean correctFutureTimes(Link link, String name) throws SQLException {
     String space = config.namespace();
     Object[] arguments = {timeout, key(name), timeout, space, name, space, name};
-    return Boolean.parseBoolean(
-        installing(link, () -> link.queries(file("correct-future-times.sql"), arguments)));
+    return Boolean.parseBoolean(callAll(link, "correct-future-times.sql", arguments));
   }
 
   Swept sweep(Link link) throws SQLException {
@@ -229,12 +225,12 @@ final class Steps {
         .time();
   }
 
-  private interface Query {
-    String run() throws SQLException;
+  private String callAll(Link link, String file, Object... arguments) throws SQLException {
+    return installer.run(link, () -> link.queries(config.schema().sql(file), arguments)).get(0);
   }
 
   private String call(Link link, String sql, @Nullable Object... arguments) throws SQLException {
-    return installing(
+    return installer.run(
         link,
         () -> {
           try {
@@ -247,52 +243,6 @@ final class Steps {
             return link.query(sql, arguments);
           }
         });
-  }
-
-  private String installing(Link link, Query query) throws SQLException {
-    try {
-      return query.run();
-    } catch (SQLException e) {
-      if (!Errors.isMissingObject(e)) {
-        throw e;
-      }
-      if (!config.createSchema()) {
-        throw missing("createSchema is off", e);
-      }
-      return installAndRun(link, query);
-    }
-  }
-
-  private String installAndRun(Link link, Query query) throws SQLException {
-    try {
-      link.script("set local lock_timeout = " + timeout + ";\n" + config.schema().script());
-    } catch (SQLException e) {
-      if (Errors.isDisconnect(e)
-          || Errors.isBlocked(e)
-          || Errors.isReadOnly(e)
-          || Errors.state(e).equals(Errors.UNREADABLE)) {
-        throw e;
-      }
-      // A replica under another role may have been first, and owns the objects.
-      try {
-        return query.run();
-      } catch (SQLException again) {
-        if (Errors.isMissingObject(again)) {
-          throw missing("they cannot be created (" + Errors.reason(e) + ")", e);
-        }
-        throw again;
-      }
-    }
-    return query.run();
-  }
-
-  private LockStoreException missing(String why, SQLException cause) {
-    return Errors.refused(
-        config,
-        "the table or its functions do not exist, and "
-            + why
-            + ". Have an operator run dev/soloist/postgres/schema.sql from the soloist-postgres jar; no restart is needed",
-        cause);
   }
 
   private static <T> T read(Supplier<T> parser) throws SQLException {

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.soloist.LockStatus;
 import dev.soloist.spi.LockStore;
+import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.RenewResult;
 import dev.soloist.spi.Renewal;
 import java.lang.System.Logger.Level;
@@ -13,14 +14,15 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** What both stores do alike, since they keep the same tables: hints and administration. */
+/**
+ * What both stores do alike, since they keep the same tables: hints, administration and records.
+ */
 abstract class TableStore implements LockStore {
   private static final System.Logger LOG = System.getLogger(TableStore.class.getPackageName());
   private static final long SWEEP_MILLIS = 60_000;
@@ -30,6 +32,8 @@ abstract class TableStore implements LockStore {
   final Connections connections;
   private final ScheduledExecutorService keeper;
   private final Hints hints;
+  private final Watchdog watchdog;
+  private final RecordStore records;
   private final AtomicBoolean sweeping = new AtomicBoolean();
 
   TableStore(Config config, Connections connections, ScheduledExecutorService keeper) {
@@ -38,6 +42,8 @@ abstract class TableStore implements LockStore {
     this.connections = connections;
     this.keeper = keeper;
     this.hints = new Hints(connections, config.namespace());
+    this.watchdog = new Watchdog(config, keeper);
+    this.records = new PostgresRecords(config, connections, watchdog);
   }
 
   /**
@@ -63,21 +69,15 @@ abstract class TableStore implements LockStore {
     }
   }
 
-  /** Renews under a watchdog: a large batch can block in a write, which no socket timeout ends. */
   final RenewResult renewOn(
       Link link, @Nullable Long session, List<Renewal> batch, Function<Renewal, Duration> validity)
       throws SQLException {
-    Future<?> watchdog;
-    try {
-      watchdog = keeper.schedule(link::abort, 2L * config.timeoutMillis(), MILLISECONDS);
-    } catch (RejectedExecutionException e) {
-      throw Errors.closed(config);
-    }
-    try {
-      return steps.renew(link, session, batch, validity);
-    } finally {
-      watchdog.cancel(false);
-    }
+    return watchdog.guard(link, same -> steps.renew(same, session, batch, validity));
+  }
+
+  @Override
+  public Optional<RecordStore> records() {
+    return Optional.of(records);
   }
 
   @Override
@@ -107,29 +107,12 @@ abstract class TableStore implements LockStore {
 
   @Override
   public int evict(String name) {
-    return runOnce(link -> steps.evict(link, name));
+    return connections.runAtMostOnce(link -> steps.evict(link, name));
   }
 
   @Override
   public void reset(String name) {
-    runOnce(link -> steps.administer(link, name, "reset"));
-  }
-
-  /** A repeat after a lost reply could hit a successor, so a dead link is weeded out first. */
-  private int runOnce(Connections.Work<Integer> work) {
-    return connections.run(
-        Need.ANY,
-        link -> {
-          Steps.time(link);
-          try {
-            return work.on(link);
-          } catch (SQLException e) {
-            if (Errors.isDisconnect(e)) {
-              throw Errors.ofStep(config, e);
-            }
-            throw e;
-          }
-        });
+    connections.runAtMostOnce(link -> steps.administer(link, name, "reset"));
   }
 
   @Override
