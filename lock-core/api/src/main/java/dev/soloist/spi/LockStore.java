@@ -4,6 +4,7 @@ import dev.soloist.Finding;
 import dev.soloist.LockStatus;
 import dev.soloist.LockStoreException;
 import dev.soloist.internal.record.RecordLockStore;
+import dev.soloist.internal.record.TimeLimitedRecords;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -53,10 +54,16 @@ public interface LockStore extends AutoCloseable {
    * Makes a lock store that keeps its locks and claims in records, under keys that start with
    * {@code locks}. The record store must have a clock, and is closed with it.
    *
-   * @param timeout how long one step may go on losing races for a record before it is refused
+   * <p>The record store is called on threads of its own, which have none of the caller's
+   * thread-locals and are never interrupted.
+   *
+   * @param timeout how long one step may go on losing races for a record before it is refused. A
+   *     call to the record store is given up after twice this time, or a second more if that is
+   *     later.
    */
   static LockStore over(RecordStore records, Duration timeout) {
-    return new RecordLockStore(records, Settings.positive("timeout", timeout), System::nanoTime);
+    RecordStore limited = new TimeLimitedRecords(records, Settings.positive("timeout", timeout));
+    return new RecordLockStore(limited, timeout, System::nanoTime);
   }
 
   /**
