@@ -2,6 +2,7 @@ package dev.soloist.shedlock;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.soloist.JobRun;
 import dev.soloist.Lease;
 import dev.soloist.LockOptions;
 import dev.soloist.Locker;
@@ -26,10 +27,18 @@ import org.jspecify.annotations.Nullable;
  * thread finds the lease and its fencing token in {@link Lease#current}.
  *
  * <p>ShedLock's {@code billing} is {@code shedlock:billing} in the store, so it never contends with
- * a job that is guarded under the same name.
+ * a job that is guarded under the same name. While {@code billing} is {@linkplain
+ * dev.soloist.LockAdmin#pause paused}, the lock is refused.
  */
 public final class SoloistLockProvider implements ExtensibleLockProvider {
   private static final String PREFIX = "shedlock:";
+  private static final System.Logger LOG = System.getLogger(SoloistLockProvider.class.getName());
+
+  /**
+   * A lock that is shorter can run out before a healthy store answers. ShedLock's contract for
+   * providers has it handed over all the same.
+   */
+  private static final Duration SHORTEST_CHECKED = Duration.ofSeconds(1);
 
   private final Locker locker;
   private final @Nullable LockProvider old;
@@ -53,19 +62,32 @@ public final class SoloistLockProvider implements ExtensibleLockProvider {
   }
 
   /**
-   * Takes the lock, or returns empty if it is taken.
+   * Takes the lock, or returns empty if it is taken or its name is paused.
    *
-   * @throws LockException ShedLock's, if the store fails or the locker is closed
+   * @throws LockException ShedLock's, if the store fails, the locker is closed, or the lease is
+   *     lost before it can be returned
    */
   @Override
   public Optional<SimpleLock> lock(LockConfiguration config) {
     Optional<Lease> granted;
     try {
+      if (isPaused(config.getName())) {
+        LOG.log(
+            Level.INFO, "Lock " + Settings.quote(config.getName()) + " is refused: it is paused");
+        return Optional.empty();
+      }
       granted = locker.tryAcquire(PREFIX + config.getName(), optionsFor(config));
     } catch (dev.soloist.LockException e) {
       throw failure("take", config.getName(), e);
     }
     return granted.flatMap(lease -> hold(lease, config));
+  }
+
+  /** A job of that name has passed this check with its claim, and a pause lets its run go on. */
+  private boolean isPaused(String name) {
+    return !name.isEmpty()
+        && JobRun.current().filter(job -> job.lease().name().equals(name)).isEmpty()
+        && locker.admin().inspect(name).paused();
   }
 
   private static LockOptions optionsFor(LockConfiguration config) {
@@ -87,29 +109,49 @@ public final class SoloistLockProvider implements ExtensibleLockProvider {
   }
 
   private Optional<SimpleLock> hold(Lease lease, LockConfiguration config) {
-    if (old == null) {
-      return Optional.of(HeldLock.enter(config.getName(), lease, null));
-    }
-    Optional<SimpleLock> both = Optional.empty();
+    SimpleLock held = null;
     try {
-      both = old.lock(config).map(oldLock -> HeldLock.enter(config.getName(), lease, oldLock));
-      return both;
+      requireHeld(lease, config, null);
+      SimpleLock oldLock = null;
+      if (old != null) {
+        oldLock = old.lock(config).orElse(null);
+        if (oldLock == null) {
+          return Optional.empty();
+        }
+        requireHeld(lease, config, oldLock);
+      }
+      held = HeldLock.enter(config.getName(), lease, oldLock);
+      return Optional.of(held);
     } finally {
-      if (both.isEmpty()) {
+      if (held == null) {
         giveBack(lease, config);
       }
     }
   }
 
+  private static void requireHeld(
+      Lease lease, LockConfiguration config, @Nullable SimpleLock oldLock) {
+    if (lease.isHeld() || config.getLockAtMostFor().compareTo(SHORTEST_CHECKED) < 0) {
+      return;
+    }
+    if (oldLock != null) {
+      oldLock.unlock();
+    }
+    throw new LockException(
+        "Lock "
+            + Settings.quote(config.getName())
+            + " was lost before the work could start. Check the store and any old provider for slow"
+            + " answers, or set a longer lease and lockAtMostFor");
+  }
+
   /** Nothing ran, so {@code lockAtLeastFor} must not keep the name from the next node. */
   private static void giveBack(Lease lease, LockConfiguration config) {
     try (lease) {
-      if (!config.getLockAtLeastFor().isZero()) {
+      if (lease.isHeld() && !config.getLockAtLeastFor().isZero()) {
         lease.restartHoldLimits(Duration.ZERO, config.getLockAtMostFor());
       }
     } catch (dev.soloist.LockException e) {
-      System.getLogger(SoloistLockProvider.class.getName())
-          .log(Level.WARNING, lease + " was not used, but may stay taken for lockAtLeastFor", e);
+      LOG.log(Level.WARNING, lease + " was not used, but may stay taken for lockAtLeastFor", e);
     }
   }
 

@@ -38,7 +38,7 @@ import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
 /** A method written for ShedLock, under Soloist's Spring scheduling. */
 class SchedulerLockTest {
-  /** The name that the job gets by default, so that the two guards use the same one. */
+  /** Also the name that release 1 gave the job, so it has no former name. */
   private static final String NAME = "dev.soloist.shedlock.SchedulerLockTest$Billing.run";
 
   static class Billing {

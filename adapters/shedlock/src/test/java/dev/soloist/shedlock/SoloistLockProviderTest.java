@@ -65,6 +65,35 @@ class SoloistLockProviderTest {
   }
 
   @Test
+  void aPauseOfTheLocksNameRefusesItUntilItIsResumed() {
+    other.locker.admin().pause("paused");
+    assertThat(Node.isFree(node.provider, "paused")).isFalse();
+
+    other.locker.admin().resume("paused");
+    assertThat(Node.isFree(node.provider, "paused")).isTrue();
+  }
+
+  @Test
+  void aLeaseThatIsLostWhileTheOldProviderAnswersIsNotHandedOver() {
+    // ShedLock's suite never unlocks some of the locks that it takes on these threads.
+    Optional<Lease> before = Lease.current();
+    AtomicBoolean oldUnlocked = new AtomicBoolean();
+    LockProvider slow =
+        config -> {
+          node.cutOff(true);
+          clock.advance(ofMinutes(1));
+          return Optional.of(() -> oldUnlocked.set(true));
+        };
+
+    assertThatThrownBy(
+            () -> node.provider.alongside(slow).lock(Node.config("slow", ofHours(1), ZERO)))
+        .isInstanceOf(LockException.class)
+        .hasMessageContaining("before the work could start");
+    assertThat(oldUnlocked).isTrue();
+    assertThat(Lease.current()).isEqualTo(before);
+  }
+
+  @Test
   void aLiveHolderKeepsTheLockUntilLockAtMostForAndNoLonger() {
     SimpleLock lock = lock(ofHours(1), ZERO);
 

@@ -1,5 +1,7 @@
 package dev.soloist.spring.boot;
 
+import static org.springframework.util.StringUtils.hasText;
+
 import dev.soloist.JobOptions;
 import dev.soloist.spi.Settings;
 import dev.soloist.spring.scheduling.JobOptionsCustomizer;
@@ -30,6 +32,11 @@ final class JobSettings
   private volatile boolean checking;
 
   JobSettings(SoloistProperties properties) {
+    if (hasText(properties.jobDefaults().formerName())) {
+      throw new SetupException(
+          "soloist.job-defaults.former-name would give every job the same former name.",
+          "Set it for one job, as soloist.jobs.NAME.former-name.");
+    }
     defaults = SetupException.blaming("soloist.job-defaults", properties.jobDefaults()::toOptions);
     properties
         .jobs()

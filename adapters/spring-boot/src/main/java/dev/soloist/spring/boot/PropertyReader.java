@@ -9,8 +9,11 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -24,6 +27,7 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyN
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
+import org.springframework.boot.origin.PropertySourceOrigin;
 import org.springframework.core.env.Environment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 
@@ -40,6 +44,12 @@ final class PropertyReader implements SmartInitializingSingleton {
 
   private static final Set<String> OF_LOCKER =
       Set.of("nodename", "checkonstart", "draintimeout", "defaults");
+
+  private static final ConfigurationPropertyName PARAMETERS = ROOT.append("parameters");
+
+  /** A key up to a character that starts a value, as where a colon was typed for "=". */
+  private static final Pattern BEFORE_A_VALUE =
+      Pattern.compile("((?:[^\\[:=@?;&/\\s]|\\[[^]=?;&]*])*+).+", Pattern.DOTALL);
 
   private final ListableBeanFactory beans;
   private final Set<ConfigurationPropertyName> bound = new TreeSet<>();
@@ -109,10 +119,7 @@ final class PropertyReader implements SmartInitializingSingleton {
       for (ConfigurationPropertyName name : names.filter(ROOT::isAncestorOf)) {
         ConfigurationProperty property = source.getConfigurationProperty(name);
         // Only the first source counts: it may set to nothing what a later one sets.
-        if (property == null
-            || !seen.add(name)
-            || bound.contains(name)
-            || !hasText(property.getValue().toString())) {
+        if (property == null || !seen.add(name) || !isUnknown(property)) {
           continue;
         }
         if (!isEnvironment) {
@@ -134,6 +141,13 @@ final class PropertyReader implements SmartInitializingSingleton {
       SoloistAutoConfiguration.LOG.log(
           Level.WARNING, "Soloist has no property " + String.join(", ", variables));
     }
+  }
+
+  private boolean isUnknown(ConfigurationProperty property) {
+    ConfigurationPropertyName name = property.getName();
+    // Any key binds as a parameter, and the store would repeat it in its refusal.
+    return (PARAMETERS.isAncestorOf(name) && keyBeforeAValue(property).isPresent())
+        || (!bound.contains(name) && hasText(property.getValue().toString()));
   }
 
   @Override
@@ -164,7 +178,20 @@ final class PropertyReader implements SmartInitializingSingleton {
   }
 
   private static String describe(ConfigurationProperty property) {
-    return property.getName()
-        + (property.getOrigin() == null ? "" : " (" + property.getOrigin() + ")");
+    return keyBeforeAValue(property)
+        .map(key -> key + "... (the rest of this key may hide a secret; put = before the value)")
+        .orElseGet(
+            () ->
+                property.getName()
+                    + (property.getOrigin() == null ? "" : " (" + property.getOrigin() + ")"));
+  }
+
+  /** Only the origin has the key as it was typed. Boot's name has lost its punctuation. */
+  private static Optional<String> keyBeforeAValue(ConfigurationProperty property) {
+    return property.getOrigin() instanceof PropertySourceOrigin origin
+        ? Optional.of(BEFORE_A_VALUE.matcher(origin.getPropertyName()))
+            .filter(Matcher::matches)
+            .map(key -> key.group(1))
+        : Optional.empty();
   }
 }

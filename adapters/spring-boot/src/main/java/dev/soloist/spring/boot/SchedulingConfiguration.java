@@ -4,7 +4,6 @@ import dev.soloist.Locker;
 import dev.soloist.spring.boot.SoloistProperties.Mode;
 import dev.soloist.spring.scheduling.SingletonSchedulingConfigurer;
 import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.context.annotation.Bean;
@@ -26,21 +25,21 @@ final class SchedulingConfiguration {
     return new SingletonSchedulingConfigurer(locker, method -> all);
   }
 
-  /**
-   * Moves the configurer behind all other beans. Configurers without an order run in that sequence,
-   * and a later one that sets a scheduler would replace the guard.
-   */
+  /** An instance that runs no jobs has no configurer, which would refuse their annotations. */
   @Bean
-  static BeanDefinitionRegistryPostProcessor soloistSchedulingPlacement(Environment environment) {
+  static BeanDefinitionRegistryPostProcessor soloistSchedulingSwitch(Environment environment) {
     return registry -> {
-      BeanDefinition configurer = registry.getBeanDefinition(CONFIGURER);
-      registry.removeBeanDefinition(CONFIGURER);
       if (mode(environment) != Mode.OFF) {
-        registry.registerBeanDefinition(CONFIGURER, configurer);
-      } else if (isSchedulingOn((ListableBeanFactory) registry)) {
+        return;
+      }
+      if (isSchedulingOn((ListableBeanFactory) registry)) {
         throw new SetupException(
             "soloist.scheduling.mode is off, but scheduling is on, so jobs would run unguarded.",
             "Remove the property, or leave out @EnableScheduling where it is set.");
+      }
+      // An application that was processed ahead of time in this mode has none.
+      if (registry.containsBeanDefinition(CONFIGURER)) {
+        registry.removeBeanDefinition(CONFIGURER);
       }
     };
   }

@@ -110,6 +110,7 @@ record SoloistProperties(
    * @param interruptOnLoss Whether a lost lease interrupts the job. Without it, it does.
    * @param maxAttempts Above 1, another replica repeats a firing whose replica crashed.
    * @param maxClockSkew How far ahead of the store's clock a firing may be. Without it, 5m.
+   * @param formerName The name that this one job had before, so that renaming it doubles no firing.
    */
   record Job(
       @Nullable String lease,
@@ -120,7 +121,8 @@ record SoloistProperties(
       @Nullable Integer permits,
       @Nullable Boolean interruptOnLoss,
       @Nullable Integer maxAttempts,
-      @Nullable String maxClockSkew) {
+      @Nullable String maxClockSkew,
+      @Nullable String formerName) {
 
     JobOptions toOptions() {
       return JobOptions.defaults()
@@ -132,7 +134,8 @@ record SoloistProperties(
           .with("permits", text(permits))
           .with("interrupt-on-loss", text(interruptOnLoss))
           .with("max-attempts", text(maxAttempts))
-          .with("max-clock-skew", text(maxClockSkew));
+          .with("max-clock-skew", text(maxClockSkew))
+          .with("former-name", text(formerName));
     }
 
     private static String text(@Nullable Object value) {

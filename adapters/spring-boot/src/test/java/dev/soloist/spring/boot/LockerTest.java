@@ -93,6 +93,15 @@ class LockerTest extends BootFixture {
         "soloist.jobs.billing.max-attempts=0 | soloist.jobs[billing]: maxAttempts must be at least 1",
         "soloist.parameters.pasword=s3cr3t | no parameter pasword",
         "soloist.namespace=a b | namespace must be",
+        "soloist.namespace=shop?password=s3cr3t | namespace must be",
+        "soloist.drain-timeout=5m;password=s3cr3t | soloist.drain-timeout",
+        "soloist.defaults.lease=redis://:s3cr3t@x | soloist.defaults: lease must be",
+        "soloist.jobs.billing.max-hold=1h&password=s3cr3t | max-hold must be",
+        "soloist.jobs.billing.overlap=skip;password=s3cr3t | must be one of",
+        "soloist.parameters=password=s3cr3t | must be a group of further keys",
+        "soloist.url:redis://:s3cr3t@x?timeout=5s | no property soloist.url...",
+        "soloist.parameters.password:s3cr3t= | no property soloist.parameters.password...",
+        "soloist.job-defaults.former-name=old | soloist.jobs.NAME.former-name",
       })
   void mistakeIsNamedWithoutItsSecret(String property, String expected) {
     assertThat(app().analysis(MEMORY, property)).contains(expected);

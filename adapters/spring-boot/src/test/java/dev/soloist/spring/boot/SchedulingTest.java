@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.soloist.LockEvent;
 import dev.soloist.LockListener;
 import dev.soloist.LockMode;
+import dev.soloist.Locker;
 import dev.soloist.spring.scheduling.EnableSingletonScheduling;
 import dev.soloist.spring.scheduling.EveryReplica;
 import dev.soloist.spring.scheduling.SingletonJob;
@@ -23,6 +24,7 @@ import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.SchedulingConfigurer;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
+import org.springframework.scheduling.config.ScheduledTaskHolder;
 
 class SchedulingTest extends BootFixture {
   /** Due at start-up, and never again during a test. */
@@ -143,6 +145,35 @@ class SchedulingTest extends BootFixture {
   void overrideThatMatchesNoJobStopsStartUp() {
     assertThat(app(On.class, Jobs.class).analysis(MEMORY, "soloist.jobs.biling.max-hold=1h"))
         .contains("soloist.jobs[biling] matches no guarded job", "[billing, reports.daily]");
+  }
+
+  static class Switchable {
+    @Scheduled(cron = "${export.cron}")
+    @SingletonJob(name = "export")
+    void export() {}
+  }
+
+  @Test
+  void jobWhoseCronIsOffMayKeepItsProperties() {
+    var context =
+        app(On.class, Switchable.class)
+            .start(MEMORY, "export.cron=-", "soloist.jobs.export.max-hold=1h");
+
+    assertThat(context.getBean(ScheduledTaskHolder.class).getScheduledTasks()).isEmpty();
+  }
+
+  @Test
+  void formerNameComesFromAProperty() {
+    try (Locker operator = rival("memory:")) {
+      operator.admin().pause("invoices");
+
+      var context =
+          app(On.class, Jobs.class, Skips.class)
+              .start(MEMORY, "soloist.jobs.billing.former-name=invoices");
+
+      eventually(() -> context.getBean(Skips.class).count.get() == 1);
+      assertThat(Runs.of(context, 3).names).doesNotContain("billing");
+    }
   }
 
   static class Namesake {

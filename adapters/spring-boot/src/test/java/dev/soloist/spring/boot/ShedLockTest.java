@@ -2,6 +2,8 @@ package dev.soloist.spring.boot;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.soloist.Holder;
+import dev.soloist.LockMode;
 import dev.soloist.LockStatus;
 import java.util.Optional;
 import net.javacrumbs.shedlock.core.LockAssert;
@@ -9,6 +11,8 @@ import net.javacrumbs.shedlock.core.LockProvider;
 import net.javacrumbs.shedlock.spring.annotation.EnableSchedulerLock;
 import net.javacrumbs.shedlock.spring.annotation.SchedulerLock;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.scheduling.annotation.EnableScheduling;
@@ -41,7 +45,24 @@ class ShedLockTest extends BootFixture {
     assertThat(Runs.of(context, 1).names).containsExactly("shedlock:billing");
     assertThat(locker(context).admin().jobs())
         .extracting(LockStatus::name)
-        .containsExactly(Jobs.class.getName() + ".bill");
+        .containsExactly("billing");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"billing", "dev.soloist.spring.boot.ShedLockTest$Jobs.bill"})
+  void propertiesApplyUnderTheLockNameAndUnderTheNameOfRelease1(String name) {
+    var context =
+        app(Jobs.class)
+            .start(
+                MEMORY,
+                "soloist.job-defaults.permits=2",
+                "soloist.jobs[" + name + "].permits=3",
+                "soloist.job-defaults.min-hold=1h");
+
+    Runs.of(context, 1);
+    assertThat(locker(context).admin().inspect("billing").holders())
+        .extracting(Holder::mode)
+        .containsExactly(LockMode.permits(3));
   }
 
   static class OwnProvider {

@@ -94,8 +94,11 @@ final class ChainedFuture implements ScheduledFuture<@Nullable Object> {
     while (true) {
       ScheduledFuture<?> link = link();
       try {
-        return unlessCutShort(link.get());
-      } catch (CancellationException e) {
+        Object result = link.get();
+        if (isLast(link)) {
+          return unlessCutShort(result);
+        }
+      } catch (CancellationException | ExecutionException e) {
         if (isLast(link)) {
           throw e;
         }
@@ -110,9 +113,12 @@ final class ChainedFuture implements ScheduledFuture<@Nullable Object> {
     while (true) {
       ScheduledFuture<?> link = link();
       try {
-        return unlessCutShort(
-            link.get(unit.toNanos(timeout) - (System.nanoTime() - start), TimeUnit.NANOSECONDS));
-      } catch (CancellationException e) {
+        Object result =
+            link.get(unit.toNanos(timeout) - (System.nanoTime() - start), TimeUnit.NANOSECONDS);
+        if (isLast(link)) {
+          return unlessCutShort(result);
+        }
+      } catch (CancellationException | ExecutionException e) {
         if (isLast(link)) {
           throw e;
         }

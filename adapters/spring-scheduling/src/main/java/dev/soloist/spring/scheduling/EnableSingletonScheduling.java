@@ -18,5 +18,5 @@ import org.springframework.scheduling.annotation.EnableScheduling;
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.TYPE)
 @EnableScheduling
-@Import(SingletonSchedulingSelector.class)
+@Import(SingletonSchedulingConfiguration.class)
 public @interface EnableSingletonScheduling {}

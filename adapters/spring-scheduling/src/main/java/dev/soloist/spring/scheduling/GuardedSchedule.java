@@ -1,9 +1,8 @@
 package dev.soloist.spring.scheduling;
 
 import dev.soloist.Firing;
-import dev.soloist.JobGuard;
+import dev.soloist.JobResult;
 import dev.soloist.JobRun;
-import dev.soloist.spi.Settings;
 import dev.soloist.spring.scheduling.Timetable.Tick;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -23,27 +22,22 @@ final class GuardedSchedule {
   private static final Logger LOG = System.getLogger(SingletonTaskScheduler.class.getName());
 
   private final TaskScheduler scheduler;
-  private final JobGuard guard;
   private final Job job;
-  private final @Nullable String id;
+  private final String description;
+  private final Schedules.Entry entry;
   private final ChainedFuture chain;
   private final Clock clock;
 
   GuardedSchedule(
-      TaskScheduler scheduler,
-      JobGuard guard,
-      Job job,
-      @Nullable String id,
-      ChainedFuture chain,
-      Clock clock) {
+      TaskScheduler scheduler, Job job, String description, Schedules.Entry entry, Clock clock) {
     this.scheduler = scheduler;
-    this.guard = guard;
     this.job = job;
-    this.id = id;
-    this.chain = chain;
+    this.description = description;
+    this.entry = entry;
+    this.chain = entry.chain;
     this.clock = clock;
     // Refuses a bad id now, and not at the first firing.
-    onSchedule(Firing.at(Instant.EPOCH));
+    job.identity().onSchedule(Firing.at(Instant.EPOCH), description);
   }
 
   void follow(Timetable timetable) {
@@ -69,70 +63,91 @@ final class GuardedSchedule {
           follow(timetable, asked, tick);
           return null;
         };
-    chain.advance(() -> scheduler.schedule(task(() -> contend(Firing.at(tick.nominal()))), once));
+    chain.advance(
+        () -> scheduler.schedule(job.asTask(() -> contend(Firing.at(tick.nominal()))), once));
   }
 
   /** Keeps the scheduler's own fixed delay, and restarts it when another replica has run since. */
   void repeatWithDelay(Instant start, Duration delay) {
     Firing firing = Firing.fixedDelay(delay);
-    Runnable attempt = () -> contend(firing).ifPresent(rest -> postpone(rest, delay));
-    chain.replace(() -> scheduler.scheduleWithFixedDelay(task(attempt), start, delay));
+    Runnable attempt =
+        () -> contend(firing).flatMap(JobResult::dueIn).ifPresent(rest -> postpone(rest, delay));
+    chain.replace(() -> scheduler.scheduleWithFixedDelay(job.asTask(attempt), start, delay));
   }
 
   private void postpone(Duration rest, Duration delay) {
     try {
       repeatWithDelay(clock.instant().plus(rest), delay);
     } catch (RejectedExecutionException e) {
-      LOG.log(Level.DEBUG, () -> label() + " is not postponed: its scheduler is shutting down", e);
+      LOG.log(
+          Level.DEBUG, () -> job.label() + " is not postponed: its scheduler is shutting down", e);
     }
   }
 
   void runOnce(Instant start) {
-    Duration window = job.onceWithin();
-    Firing firing = window == null ? Firing.at(start) : Firing.fixedDelay(window);
-    Runnable attempt =
-        () -> {
-          chain.end();
-          if (contend(firing).isPresent()) {
-            LOG.log(
-                Level.INFO, label() + " is skipped: a replica ran it within the last " + window);
-          }
-        };
-    chain.advance(() -> scheduler.schedule(task(attempt), start));
+    new OneTimeTask(scheduler, job, entry, clock, start, this::contend).schedule();
   }
 
-  /** Runs the job if this replica wins. Returns the rest of a delay that has not passed. */
-  private Optional<Duration> contend(Firing firing) {
-    if (chain.isCalledOff()) {
+  private Optional<JobResult> contend(Firing firing) {
+    return contend(firing, () -> {});
+  }
+
+  /**
+   * Runs the job if this replica wins.
+   *
+   * @param onStart called just before a job that runs on this thread
+   * @return empty if the schedule has ended, or the job goes on without this thread
+   */
+  private Optional<JobResult> contend(Firing firing, Runnable onStart) {
+    RunningJobs.Entry running =
+        chain.isCalledOff() ? null : entry.running().enter(job.guard().drainTimeout());
+    if (running == null) {
       return Optional.empty();
     }
-    JobRun run = guard.begin(job.name(), onSchedule(firing), job.options(), () -> rerun(firing));
-    ReactiveMethod reactive = job.reactive();
-    if (reactive == null || run.skipped().isPresent()) {
-      return run.execute(lease -> job.task().run()).dueIn();
+    boolean goesOn = false;
+    try {
+      Firing claimed = job.identity().onSchedule(firing, description);
+      JobRun run = job.guard().begin(job.name(), claimed, job.options(), () -> rerun(firing));
+      if (run.skipped().isPresent()) {
+        return run.skipped();
+      }
+      if (!running.admit(run)) {
+        run.giveBack();
+        return Optional.empty();
+      }
+      ReactiveMethod reactive = job.reactive();
+      if (reactive == null) {
+        return Optional.of(run.execute(lease -> runBody(run, onStart)));
+      }
+      reactive.start(run, running);
+      goesOn = true;
+      return Optional.empty();
+    } finally {
+      if (!goesOn) {
+        running.close();
+      }
     }
-    reactive.start(run);
-    return Optional.empty();
   }
 
+  private void runBody(JobRun run, Runnable onStart) {
+    onStart.run();
+    MethodTask method = job.method();
+    if (method == null) {
+      job.task().run();
+    } else {
+      BodyWatch.call(method, job.task(), run);
+    }
+  }
+
+  /** With a trigger, as the firing had, since OpenTelemetry's agent traces no other single task. */
   @SuppressWarnings("FutureReturnValueIgnored") // Failures go to the scheduler's error handler.
   private void rerun(Firing firing) {
     try {
-      scheduler.schedule(task(() -> contend(firing)), clock.instant());
+      scheduler.schedule(
+          job.asTask(() -> contend(firing)),
+          asked -> asked.lastScheduledExecution() == null ? clock.instant() : null);
     } catch (RejectedExecutionException e) {
-      LOG.log(Level.WARNING, label() + " cannot be rerun here: its scheduler refused it", e);
+      LOG.log(Level.WARNING, job.label() + " cannot be rerun here: its scheduler refused it", e);
     }
-  }
-
-  private Firing onSchedule(Firing firing) {
-    return id == null ? firing : firing.withSchedule(id);
-  }
-
-  private Runnable task(Runnable action) {
-    return new Unguarded(action, job.task());
-  }
-
-  private String label() {
-    return "Job " + Settings.quote(job.name());
   }
 }

@@ -1,18 +1,13 @@
 package dev.soloist.spring.scheduling;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.soloist.JobGuard;
-import dev.soloist.spi.Settings;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.Trigger;
@@ -21,17 +16,15 @@ import org.springframework.scheduling.support.PeriodicTrigger;
 /** Turns each kind of schedule into firings, and passes unguarded tasks on as they are. */
 final class GuardingScheduler implements TaskScheduler {
   private final TaskScheduler delegate;
-  private final JobGuard guard;
-  private final JobReader jobs;
-  private final Map<Key, ChainedFuture> live = new ConcurrentHashMap<>();
+  private final Function<Runnable, @Nullable Job> jobs;
+  private final Schedules schedules;
 
-  /** Two tasks with equal keys would take each other's firings. */
-  private record Key(String job, @Nullable String schedule, @Nullable Instant onlyFiring) {}
-
-  GuardingScheduler(TaskScheduler delegate, JobGuard guard, JobReader jobs) {
+  /** The function returns null for a task that is not to be guarded here. */
+  GuardingScheduler(
+      TaskScheduler delegate, Function<Runnable, @Nullable Job> jobs, Schedules schedules) {
     this.delegate = delegate;
-    this.guard = guard;
     this.jobs = jobs;
+    this.schedules = schedules;
   }
 
   @Override
@@ -41,7 +34,7 @@ final class GuardingScheduler implements TaskScheduler {
 
   @Override
   public @Nullable ScheduledFuture<?> schedule(Runnable task, Trigger trigger) {
-    Job job = jobs.read(task);
+    Job job = trigger instanceof Probe ? null : jobs.apply(task);
     if (job == null) {
       return delegate.schedule(task, trigger);
     }
@@ -60,19 +53,15 @@ final class GuardingScheduler implements TaskScheduler {
 
   @Override
   public ScheduledFuture<?> schedule(Runnable task, Instant start) {
-    Job job = jobs.read(task);
+    Job job = jobs.apply(task);
     return job == null
         ? delegate.schedule(task, start)
-        : begin(
-            job,
-            "once",
-            job.onceWithin() == null ? start : null,
-            schedule -> schedule.runOnce(start));
+        : begin(job, "once", start, schedule -> schedule.runOnce(start));
   }
 
   @Override
   public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Instant start, Duration period) {
-    Job job = jobs.read(task);
+    Job job = jobs.apply(task);
     return job == null
         ? delegate.scheduleAtFixedRate(task, start, period)
         : atRate(job, start, period);
@@ -80,13 +69,13 @@ final class GuardingScheduler implements TaskScheduler {
 
   @Override
   public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Duration period) {
-    Job job = jobs.read(task);
+    Job job = jobs.apply(task);
     return job == null ? delegate.scheduleAtFixedRate(task, period) : atRate(job, now(job), period);
   }
 
   @Override
   public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Instant start, Duration delay) {
-    Job job = jobs.read(task);
+    Job job = jobs.apply(task);
     return job == null
         ? delegate.scheduleWithFixedDelay(task, start, delay)
         : withDelay(job, start, delay);
@@ -94,7 +83,7 @@ final class GuardingScheduler implements TaskScheduler {
 
   @Override
   public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Duration delay) {
-    Job job = jobs.read(task);
+    Job job = jobs.apply(task);
     return job == null
         ? delegate.scheduleWithFixedDelay(task, delay)
         : withDelay(job, now(job), delay);
@@ -102,7 +91,12 @@ final class GuardingScheduler implements TaskScheduler {
 
   /** Cancels the coming firings, which a pool that awaits its termination would wait for. */
   void cancelAll() {
-    live.values().forEach(chain -> chain.cancel(false));
+    schedules.cancelAllOn(delegate);
+  }
+
+  /** See {@link RunningJobs#drain}. */
+  void drain(Duration schedulerWait) {
+    schedules.drain(Duration.ZERO, schedulerWait);
   }
 
   private ChainedFuture atRate(Job job, Instant start, Duration period) {
@@ -118,46 +112,22 @@ final class GuardingScheduler implements TaskScheduler {
   }
 
   private ChainedFuture begin(
-      Job job, String description, @Nullable Instant onlyFiring, Consumer<GuardedSchedule> start) {
-    Key key = new Key(job.name(), job.scheduleId().apply(description), onlyFiring);
-    ChainedFuture chain = new ChainedFuture(ended -> live.remove(key, ended));
-    // A chain can die unnoticed, as when its trigger or the error handler throws.
-    ChainedFuture other = live.get(key);
-    if (other != null && other.hasStarted() && other.isDone()) {
-      other.end();
-    }
-    if (live.putIfAbsent(key, chain) != null) {
-      throw new IllegalArgumentException(
-          "Job "
-              + Settings.quote(job.name())
-              + " is scheduled twice, so one task would take the other's firings. Give each its own"
-              + " name with @SingletonJob(name = ...) or SingletonTask.named; two beans of one"
-              + " class need the latter. For one job on several schedules, repeat @Scheduled with"
-              + " different schedules, or use SingletonTask.withSchedule");
-    }
+      Job job, String description, @Nullable Instant onlyTime, Consumer<GuardedSchedule> start) {
+    Schedules.Entry entry = schedules.add(job, description, onlyTime, delegate);
     try {
-      start.accept(new GuardedSchedule(delegate, guard, job, key.schedule(), chain, clockFor(job)));
+      start.accept(new GuardedSchedule(delegate, job, description, entry, clockFor(job)));
     } catch (RuntimeException e) {
-      chain.end();
+      entry.chain.end();
       throw e;
     }
-    return chain;
+    return entry.chain;
   }
 
   private Instant now(Job job) {
     return clockFor(job).instant();
   }
 
-  /** Spring's router reports the system clock. Only a trigger gets to see its target's. */
-  @SuppressWarnings("FutureReturnValueIgnored") // The trigger never fires, so there is none.
   private Clock clockFor(Job job) {
-    AtomicReference<Clock> clock = new AtomicReference<>(delegate.getClock());
-    delegate.schedule(
-        new Unguarded(() -> {}, job.task()),
-        context -> {
-          clock.set(context.getClock());
-          return null;
-        });
-    return requireNonNull(clock.get());
+    return Probe.send(delegate, job.asTask(() -> {})).clock();
   }
 }

@@ -1,22 +1,41 @@
 package dev.soloist.spring.scheduling;
 
+import dev.soloist.JobGuard;
 import dev.soloist.JobOptions;
+import dev.soloist.spi.Settings;
 import java.time.Duration;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A task to guard, and its terms.
+ * A task to guard, and its options.
  *
- * @param task what was submitted, with Spring's wrappers
- * @param scheduleId turns the description of a schedule into its id, or null for the default one
- * @param onceWithin null where a one-shot's start time is its firing
+ * @param task what was submitted, with all its wrappers
+ * @param onceWithin null where a one-time task's start is its firing
+ * @param method set if the task calls a bean's method
+ * @param replaceableBean the name of that bean, if a new instance of it takes the place of this one
  * @param reactive set for a method whose work outlives its call
  */
 record Job(
-    String name,
+    JobGuard guard,
+    JobIdentity identity,
     JobOptions options,
     Runnable task,
-    Function<String, @Nullable String> scheduleId,
     @Nullable Duration onceWithin,
-    @Nullable ReactiveMethod reactive) {}
+    @Nullable MethodTask method,
+    @Nullable String replaceableBean,
+    @Nullable ReactiveMethod reactive) {
+
+  String name() {
+    return identity.name();
+  }
+
+  String label() {
+    return "Job " + Settings.quote(name());
+  }
+
+  /** Returns the action as a task for the real scheduler, which answers for the original one. */
+  Runnable asTask(Runnable action) {
+    Unguarded firing = new Unguarded(action, task);
+    return method == null ? firing : new GuardedMethodRunnable(method, firing);
+  }
+}

@@ -1,123 +1,119 @@
 package dev.soloist.spring.scheduling;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.soloist.JobGuard;
 import dev.soloist.JobOptions;
 import dev.soloist.spi.Settings;
-import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.config.EmbeddedValueResolver;
-import org.springframework.context.ApplicationContext;
-import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.util.ClassUtils;
 
-/** Decides whether a task is guarded, and under which name and options. */
+/** Turns a task into a job: finds its name and its options, and refuses what cannot be guarded. */
 final class JobReader {
   private static final Duration ONCE_WITHIN = Duration.ofMinutes(5);
 
-  private final JobGuard guard;
-  private final Predicate<Method> alsoGuard;
-  private final boolean refuseUnnamed;
-  private volatile @Nullable ApplicationContext context;
+  private final JobBeans beans;
 
-  private JobReader(JobGuard guard, Predicate<Method> alsoGuard, boolean refuseUnnamed) {
-    this.guard = guard;
-    this.alsoGuard = alsoGuard;
-    this.refuseUnnamed = refuseUnnamed;
+  JobReader(JobBeans beans) {
+    this.beans = beans;
   }
 
-  static JobReader ofAllTasks(JobGuard guard) {
-    return new JobReader(guard, method -> true, true);
+  /** Returns null for a task that runs on every replica, or that already has its guard. */
+  @Nullable Job readUnlessOptedOut(Runnable task, JobGuard guard) {
+    boolean optedOut =
+        MethodTask.behind(task)
+            .map(call -> !call.method().isGuarded(method -> true))
+            .orElseGet(() -> TaskLayers.runsOnEveryReplica(TaskLayers.core(task)));
+    return optedOut ? null : read(task, guard);
   }
 
-  static JobReader ofChosenTasks(JobGuard guard, Predicate<Method> alsoGuard) {
-    return new JobReader(guard, alsoGuard, false);
-  }
-
-  void setContext(ApplicationContext context) {
-    this.context = context;
-  }
-
-  /** Returns null for a task that runs on every replica. */
-  @Nullable Job read(Runnable task) {
+  Job read(Runnable task, JobGuard guard) {
     try {
-      Runnable inner = SpringInternals.unwrap(task);
-      if (inner instanceof SingletonTask named) {
-        return readNamed(named, task);
+      if (TaskLayers.core(task) instanceof SingletonTask named) {
+        return readNamed(named, task, guard);
       }
-      ScheduledMethod method = ScheduledMethod.behind(task).orElse(null);
-      if (method != null) {
-        return method.isGuarded(alsoGuard) ? readMethod(method, task) : null;
-      }
-      if (refuseUnnamed
-          && !AnnotatedElementUtils.hasAnnotation(inner.getClass(), EveryReplica.class)) {
+      MethodTask call = MethodTask.behind(task).orElse(null);
+      if (call == null) {
         throw new IllegalArgumentException(
             "it has no name that is the same on every replica; wrap it in"
                 + " SingletonTask.named(name, task), or in SingletonTask.everyReplica(task)");
       }
-      return null;
+      return readMethod(call, task, guard);
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException(
           "Cannot guard " + Settings.printable(task.toString()) + ": " + e.getMessage(), e);
     }
   }
 
-  private Job readNamed(SingletonTask named, Runnable task) {
-    // A registrar adds a one-shot's delay to the local time, so no two replicas agree on the sum.
-    Duration onceWithin =
-        named.onceWithin == null && SpringInternals.isRegistered(task)
-            ? ONCE_WITHIN
-            : named.onceWithin;
-    return new Job(
-        named.name,
-        customize(named.name, named.options),
-        task,
-        schedule -> named.schedule,
-        onceWithin,
-        null);
+  /** Tells the customizers of a job that has no task now, so that they can check their names. */
+  void announce(JobBeans.BeanMethod declared) {
+    ScheduledMethod method = declared.method();
+    customize(identify(method, declared.bean()), declaredOptions(method));
   }
 
-  private Job readMethod(ScheduledMethod method, Runnable task) {
-    SingletonJob settings =
-        requireNonNullElse(
-            method.settings(), AnnotationUtils.synthesizeAnnotation(SingletonJob.class));
-    String name = resolve(settings.name()).strip();
-    if (name.isEmpty()) {
-      name = defaultName(method);
+  private Job readNamed(SingletonTask named, Runnable task, JobGuard guard) {
+    // A registrar adds a one-time task's delay to the local time, so no two replicas agree on it.
+    Duration onceWithin =
+        named.onceWithin == null && TaskLayers.isRegistered(task) ? ONCE_WITHIN : named.onceWithin;
+    JobIdentity identity = JobIdentity.of(named);
+    JobOptions options = customize(identity, named.options);
+    guard.validate(identity.name(), options);
+    return new Job(guard, identity, options, task, onceWithin, null, null, null);
+  }
+
+  private Job readMethod(MethodTask call, Runnable task, JobGuard guard) {
+    ScheduledMethod method = call.method();
+    String bean = beans.nameOf(call);
+    JobIdentity identity = identify(method, bean);
+    JobOptions options = customize(identity, declaredOptions(method));
+    guard.validate(identity.name(), options);
+    String window = beans.require(settingsOf(method).onceWithin());
+    ReactiveMethod reactive = reactiveOrNull(call);
+    if (reactive == null) {
+      BodyWatch.install(call);
     }
-    JobOptions options =
-        JobOptions.defaults()
-            .with("lease", resolve(settings.lease()))
-            .with("minHold", resolve(settings.minHold()))
-            .with("maxHold", resolve(settings.maxHold()))
-            .with("overlap", resolve(settings.overlap()))
-            .with("wait", resolve(settings.waitTime()))
-            .with("permits", resolve(settings.permits()))
-            .with("maxAttempts", resolve(settings.maxAttempts()));
-    String window = resolve(settings.onceWithin());
-    // A lone schedule keeps the default id, so that old and new replicas still share their claims
-    // during a deploy that edits it.
-    boolean repeated = method.schedules().size() > 1;
     return new Job(
-        name,
-        customize(name, options),
+        guard,
+        identity,
+        options,
         task,
-        schedule -> repeated ? schedule : null,
         window.isBlank() ? ONCE_WITHIN : Settings.duration("onceWithin", window),
-        reactiveOrNull(method, SpringInternals.unwrap(task)));
+        call,
+        bean != null && beans.isReplaceable(bean) ? bean : null,
+        reactive);
+  }
+
+  private JobIdentity identify(ScheduledMethod method, @Nullable String bean) {
+    return JobIdentity.of(method, bean == null ? null : JobBeans.visibleName(bean), beans);
+  }
+
+  private static SingletonJob settingsOf(ScheduledMethod method) {
+    return requireNonNullElse(
+        method.settings(), AnnotationUtils.synthesizeAnnotation(SingletonJob.class));
+  }
+
+  private JobOptions declaredOptions(ScheduledMethod method) {
+    SingletonJob settings = settingsOf(method);
+    return JobOptions.defaults()
+        .with("formerName", beans.require(settings.formerName()))
+        .with("lease", beans.require(settings.lease()))
+        .with("minHold", beans.require(settings.minHold()))
+        .with("maxHold", beans.require(settings.maxHold()))
+        .with("overlap", beans.require(settings.overlap()))
+        .with("wait", beans.require(settings.waitTime()))
+        .with("permits", beans.require(settings.permits()))
+        .with("maxAttempts", beans.require(settings.maxAttempts()));
   }
 
   /** Refuses a method whose work outlives its call, unless the end of that work can be seen. */
-  private static @Nullable ReactiveMethod reactiveOrNull(ScheduledMethod method, Runnable inner) {
+  private static @Nullable ReactiveMethod reactiveOrNull(MethodTask call) {
+    ScheduledMethod method = call.method();
     Class<?> result = method.method().getReturnType();
     if (method.isAnnotated(Async.class)
         || Future.class.isAssignableFrom(result)
@@ -127,49 +123,31 @@ final class JobReader {
               + " the method, without @Async or a future (a scheduler with more threads keeps other"
               + " jobs on time), or mark it @EveryReplica");
     }
-    if (!SpringInternals.isReactive(inner)) {
+    if (call.subscriber() == null) {
       return null;
     }
     if (!ClassUtils.isPresent("reactor.core.publisher.Flux", JobReader.class.getClassLoader())) {
       throw new IllegalArgumentException(
           "a reactive method is followed to its end with Reactor; add io.projectreactor:reactor-core");
     }
-    return new ReactiveMethod(inner);
+    return new ReactiveMethod(requireNonNull(call.subscriber()));
   }
 
-  private static String defaultName(ScheduledMethod method) {
-    Class<?> type = method.type();
-    if (type.getCanonicalName() == null || Proxy.isProxyClass(type)) {
-      throw new IllegalArgumentException(
-          "the name of its class is generated, and may differ between replicas; set"
-              + " @SingletonJob(name = ...)");
+  /** What was set for the job's name in release 1 still applies, and that is its former name. */
+  private JobOptions customize(JobIdentity identity, JobOptions declared) {
+    String plain = identity.plainName();
+    if (plain == null || plain.equals(identity.name())) {
+      return customize(identity.name(), declared);
     }
-    return method.toString();
+    return customize(identity.name(), customize(plain, declared))
+        .orElse(JobOptions.defaults().withFormerName(plain));
   }
 
   private JobOptions customize(String name, JobOptions declared) {
     JobOptions options = declared;
-    ApplicationContext beans = context;
-    if (beans != null) {
-      for (JobOptionsCustomizer customizer :
-          beans.getBeanProvider(JobOptionsCustomizer.class).orderedStream().toList()) {
-        options = customizer.customize(name, options);
-      }
+    for (JobOptionsCustomizer customizer : beans.customizers()) {
+      options = customizer.customize(name, options);
     }
-    guard.validate(name, options);
     return options;
-  }
-
-  private String resolve(String text) {
-    String value =
-        context instanceof ConfigurableApplicationContext beans
-            ? requireNonNullElse(
-                new EmbeddedValueResolver(beans.getBeanFactory()).resolveStringValue(text), "")
-            : text;
-    if (value.contains("${")) {
-      throw new IllegalArgumentException(
-          "the placeholder in " + Settings.quote(text) + " has no value; define the property");
-    }
-    return value;
   }
 }

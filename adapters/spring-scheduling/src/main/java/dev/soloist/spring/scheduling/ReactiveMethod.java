@@ -34,23 +34,31 @@ final class ReactiveMethod {
     this.observations = SpringInternals.observationRegistry(subscriber);
   }
 
-  /** Subscribes, and finishes the run when the publisher ends. No thread waits for that. */
+  /**
+   * Subscribes, and finishes the run when the publisher ends. No thread waits for that.
+   *
+   * @param running is closed after the run's end, unless this method throws
+   */
   @SuppressWarnings("FutureReturnValueIgnored") // The last stage logs the failure.
-  void start(JobRun run) {
+  void start(JobRun run, RunningJobs.Entry running) {
     CompletableFuture<?> work;
-    try (Lease.Scope ignored = run.lease().enter()) {
+    Lease.Scope scope = run.start();
+    try (scope) {
       work = subscribe(run.lease());
     } catch (Throwable e) {
       run.finish(e);
       throw e;
     }
+    running.stopWith(() -> work.cancel(true));
     if (run.interruptsOnLoss()) {
       run.lease().onLost(() -> work.cancel(true));
     }
     // Releasing calls the store, and the work may well end on an event loop.
     work.whenCompleteAsync(
         (value, failure) -> {
-          run.finish(failure);
+          try (running) {
+            run.finish(failure);
+          }
           if (failure != null) {
             LOG.log(Level.WARNING, run.lease() + " failed", failure);
           }

@@ -6,33 +6,19 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.support.AopUtils;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.Schedules;
-import org.springframework.scheduling.support.ScheduledMethodRunnable;
-import org.springframework.util.ClassUtils;
 
 /**
- * A bean's method as a task, and what its annotations say.
+ * A bean's method, and what its annotations say.
  *
  * @param type the bean's class without proxies, which may inherit the method
  */
 record ScheduledMethod(Class<?> type, Method method) {
   private static final String SCHEDULER_LOCK =
       "net.javacrumbs.shedlock.spring.annotation.SchedulerLock";
-
-  static Optional<ScheduledMethod> behind(Runnable task) {
-    Runnable inner = SpringInternals.unwrap(task);
-    if (!(inner instanceof ScheduledMethodRunnable) && !SpringInternals.isReactive(inner)) {
-      return Optional.empty();
-    }
-    Method called = SpringInternals.observationContext(inner).getMethod();
-    Class<?> type = ClassUtils.getUserClass(SpringInternals.beanClass(inner));
-    // Behind an interface proxy, Spring holds the interface's method, which lacks the annotations.
-    return Optional.of(new ScheduledMethod(type, AopUtils.getMostSpecificMethod(called, type)));
-  }
 
   @Nullable SingletonJob settings() {
     return AnnotatedElementUtils.findMergedAnnotation(method, SingletonJob.class);
@@ -43,14 +29,20 @@ record ScheduledMethod(Class<?> type, Method method) {
         method, Scheduled.class, Schedules.class);
   }
 
+  /** Returns the name in ShedLock's annotation, with its placeholders. */
+  Optional<String> lockName() {
+    return MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
+        .get(SCHEDULER_LOCK)
+        .getValue("name", String.class);
+  }
+
+  boolean isMarked() {
+    return isGuarded(other -> false);
+  }
+
   boolean isGuarded(Predicate<Method> alsoGuard) {
-    if (settings() != null) {
-      return true;
-    }
-    return !isAnnotated(EveryReplica.class)
-        && (MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
-                .isPresent(SCHEDULER_LOCK)
-            || alsoGuard.test(method));
+    return settings() != null
+        || (!isAnnotated(EveryReplica.class) && (lockName().isPresent() || alsoGuard.test(method)));
   }
 
   /** Returns whether the method or its class has the annotation. */

@@ -23,10 +23,17 @@ import org.springframework.scheduling.annotation.Scheduled;
 public @interface SingletonJob {
 
   /**
-   * The job's name in the store. Default: the bean's class and the method, as in {@code
-   * com.acme.Billing.run}. Set it so that a renamed class stays the same job during a deploy.
+   * The job's name in the store. Default: the name in ShedLock's {@code SchedulerLock}, or else the
+   * bean's class and the method, as in {@code com.acme.Billing.run}. Where several beans have one
+   * class, each job's name ends in {@code @} and the bean's name.
    */
   String name() default "";
+
+  /**
+   * The name that the job had before, so that the deploy which renames it runs no firing twice. See
+   * {@link JobOptions#withFormerName}.
+   */
+  String formerName() default "";
 
   /** See {@link JobOptions#withLease}. */
   String lease() default "";

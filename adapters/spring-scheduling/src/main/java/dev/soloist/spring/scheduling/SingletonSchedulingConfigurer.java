@@ -12,7 +12,6 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationContextAware;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.event.ContextRefreshedEvent;
-import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.SchedulingConfigurer;
@@ -31,7 +30,7 @@ public final class SingletonSchedulingConfigurer
 
   private final JobGuard guard;
   private final Predicate<Method> alsoGuard;
-  private @Nullable ApplicationContext context;
+  private @Nullable ContextGuard contextGuard;
 
   /**
    * Makes a configurer that guards marked methods and {@link SingletonTask}s.
@@ -46,39 +45,30 @@ public final class SingletonSchedulingConfigurer
 
   @Override
   public void setApplicationContext(ApplicationContext context) {
-    this.context = context;
+    contextGuard = ContextGuard.of(context);
+    contextGuard.addConfigurer(guard, alsoGuard);
   }
 
   @Override
   public void afterSingletonsInstantiated() {
-    StartupChecks.checkAnnotations(context());
+    contextGuard().prepare();
   }
 
   @Override
   public void configureTasks(ScheduledTaskRegistrar registrar) {
-    TaskScheduler scheduler = registrar.getScheduler();
-    if (scheduler == null) {
-      throw new IllegalStateException(
-          "A SchedulingConfigurer has set the scheduler to null; set a scheduler, or leave it");
-    }
-    JobReader jobs = JobReader.ofChosenTasks(guard, alsoGuard);
-    jobs.setContext(context());
-    registrar.setTaskScheduler(new GuardingScheduler(scheduler, guard, jobs));
+    contextGuard().install(registrar);
   }
 
+  /** Does nothing: every check is made before the first task is scheduled. */
   @Override
-  public void onApplicationEvent(ContextRefreshedEvent event) {
-    if (event.getApplicationContext().equals(context)) {
-      StartupChecks.requireGuarded(context(), alsoGuard);
-    }
-  }
+  public void onApplicationEvent(ContextRefreshedEvent event) {}
 
   @Override
   public boolean supportsAsyncExecution() {
     return false;
   }
 
-  private ApplicationContext context() {
-    return requireNonNull(context, "A SingletonSchedulingConfigurer must be a bean");
+  private ContextGuard contextGuard() {
+    return requireNonNull(contextGuard, "A SingletonSchedulingConfigurer must be a bean");
   }
 }

@@ -18,7 +18,6 @@ import org.springframework.context.ApplicationContextAware;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.event.ApplicationContextEvent;
-import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.Trigger;
 import org.springframework.scheduling.annotation.Scheduled;
@@ -53,18 +52,23 @@ public final class SingletonTaskScheduler
         ApplicationListener<ApplicationContextEvent>,
         DisposableBean {
 
-  private final JobReader jobs;
-  private final GuardingScheduler scheduler;
+  final TaskScheduler delegate;
+  final JobGuard guard;
   private final DelegateLifecycle lifecycle;
+  private volatile GuardingScheduler scheduler;
   private @Nullable ApplicationContext context;
 
   /** Decorates the scheduler, which keeps its threads, its clock and its error handler. */
   public SingletonTaskScheduler(TaskScheduler delegate, Locker locker) {
-    requireNonNull(delegate, "delegate");
-    JobGuard guard = requireNonNull(locker, "locker").jobs();
-    this.jobs = JobReader.ofAllTasks(guard);
-    this.scheduler = new GuardingScheduler(delegate, guard, jobs);
+    this.delegate = requireNonNull(delegate, "delegate");
+    this.guard = requireNonNull(locker, "locker").jobs();
     this.lifecycle = new DelegateLifecycle(delegate);
+    this.scheduler = guarding(new JobReader(JobBeans.NONE), new Schedules());
+  }
+
+  private GuardingScheduler guarding(JobReader reader, Schedules schedules) {
+    return new GuardingScheduler(
+        delegate, task -> reader.readUnlessOptedOut(task, guard), schedules);
   }
 
   @Override
@@ -78,10 +82,16 @@ public final class SingletonTaskScheduler
    */
   @Override
   public @Nullable ScheduledFuture<?> schedule(Runnable task, Trigger trigger) {
+    if (trigger instanceof Probe probe) {
+      probe.passes(this);
+    }
     return scheduler.schedule(task, trigger);
   }
 
-  /** Runs the task once for this start time; see also {@link SingletonTask#onceWithin}. */
+  /**
+   * Runs the task once for this start time; see also {@link SingletonTask#onceWithin}. While the
+   * job is busy or paused, or the store is down, the task waits without holding a thread.
+   */
   @Override
   public ScheduledFuture<?> schedule(Runnable task, Instant startTime) {
     return scheduler.schedule(task, startTime);
@@ -123,7 +133,9 @@ public final class SingletonTaskScheduler
   @Override
   public void setApplicationContext(ApplicationContext context) {
     this.context = context;
-    jobs.setContext(context);
+    ContextGuard shared = ContextGuard.of(context);
+    shared.addDecorator(this);
+    scheduler = guarding(shared.reader, shared.schedules);
   }
 
   @Override
@@ -134,18 +146,13 @@ public final class SingletonTaskScheduler
   @Override
   public void afterSingletonsInstantiated() {
     if (context != null) {
-      StartupChecks.checkAnnotations(context);
+      ContextGuard.of(context).prepare();
     }
   }
 
   @Override
   public void onApplicationEvent(ApplicationContextEvent event) {
     lifecycle.publish(event);
-    ApplicationContext source = event.getApplicationContext();
-    if (event instanceof ContextRefreshedEvent && source.equals(context)) {
-      StartupChecks.requireGuarded(source, method -> false);
-      StartupChecks.warnOfUnguarded(source);
-    }
   }
 
   @Override
@@ -178,10 +185,16 @@ public final class SingletonTaskScheduler
     return lifecycle.getPhase();
   }
 
-  /** Cancels the coming firings, and destroys the delegate unless it is a bean itself. */
+  /**
+   * Cancels the coming firings, gives running jobs their drain time unless the context has done so,
+   * and destroys the delegate unless it is a bean itself.
+   */
   @Override
   public void destroy() throws Exception {
     scheduler.cancelAll();
+    if (context == null) {
+      scheduler.drain(SpringInternals.terminationWait(delegate));
+    }
     lifecycle.destroy();
   }
 }

@@ -2,40 +2,41 @@ package dev.soloist.spring.scheduling;
 
 import static java.util.Objects.requireNonNull;
 
-import java.lang.System.Logger;
-import java.lang.System.Logger.Level;
-import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
+import dev.soloist.spi.Settings;
+import dev.soloist.spring.scheduling.JobBeans.BeanMethod;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.framework.AopProxyUtils;
-import org.springframework.context.ApplicationContext;
-import org.springframework.core.MethodIntrospector;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.core.Ordered;
 import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
+import org.springframework.scheduling.annotation.SchedulingConfigurer;
 import org.springframework.scheduling.config.ScheduledTask;
-import org.springframework.scheduling.config.ScheduledTaskHolder;
-import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** Stops an application in which a job is believed to be guarded, and is not. */
 final class StartupChecks {
-  private static final Logger LOG = System.getLogger(SingletonTaskScheduler.class.getName());
+  private final ListableBeanFactory factory;
+  private final JobBeans beans;
+  private final Predicate<ScheduledMethod> mustGuard;
 
-  private StartupChecks() {}
+  StartupChecks(ListableBeanFactory factory, JobBeans beans, Predicate<ScheduledMethod> mustGuard) {
+    this.factory = factory;
+    this.beans = beans;
+    this.mustGuard = mustGuard;
+  }
 
-  /** Refuses each {@link SingletonJob} that can have no effect. Runs before any task does. */
-  static void checkAnnotations(ApplicationContext context) {
-    boolean scheduling =
-        context.getBeanNamesForType(ScheduledAnnotationBeanPostProcessor.class, false, false).length
-            > 0;
-    for (String bean : context.getBeanNamesForType(Object.class, true, false)) {
-      for (ScheduledMethod method : markedMethods(context, bean)) {
+  /** Refuses each {@link SingletonJob} that can have no effect. */
+  void checkAnnotations() {
+    boolean scheduling = !processors().isEmpty();
+    for (BeanMethod declared : beans.methods()) {
+      ScheduledMethod method = declared.method();
+      if (method.settings() != null) {
         String problem =
             scheduling ? problemOf(method) : "scheduling is off; add @EnableScheduling";
         if (problem != null) {
@@ -44,25 +45,6 @@ final class StartupChecks {
         }
       }
     }
-  }
-
-  private static List<ScheduledMethod> markedMethods(ApplicationContext context, String bean) {
-    Class<?> exposed = context.getType(bean, false);
-    if (exposed == null) {
-      return List.of();
-    }
-    Class<?> type =
-        Proxy.isProxyClass(exposed) && context.isSingleton(bean)
-            ? AopProxyUtils.ultimateTargetClass(context.getBean(bean))
-            : ClassUtils.getUserClass(exposed);
-    if (!AnnotationUtils.isCandidateClass(type, SingletonJob.class)) {
-      return List.of();
-    }
-    ReflectionUtils.MethodFilter marked =
-        method -> AnnotatedElementUtils.hasAnnotation(method, SingletonJob.class);
-    return MethodIntrospector.selectMethods(type, marked).stream()
-        .map(method -> new ScheduledMethod(type, method))
-        .toList();
   }
 
   private static @Nullable String problemOf(ScheduledMethod method) {
@@ -97,49 +79,97 @@ final class StartupChecks {
         && schedule.fixedDelayString().isBlank();
   }
 
-  /** Refuses a task that should be guarded, but went to a scheduler that does not guard it. */
-  static void requireGuarded(ApplicationContext context, Predicate<Method> alsoGuard) {
-    for (Runnable task : unguardedTasks(context)) {
-      if (SpringInternals.unwrap(task) instanceof SingletonTask
-          || isGuardedMethod(task, alsoGuard)) {
+  /** A configurer that came later could replace the guard. */
+  void requireLast(String configurer) {
+    List<String> names = List.of(factory.getBeanNamesForType(SchedulingConfigurer.class));
+    for (String later : names.subList(names.indexOf(configurer) + 1, names.size())) {
+      if (!(factory.getBean(later) instanceof Ordered ordered)
+          || ordered.getOrder() == Ordered.LOWEST_PRECEDENCE) {
         throw new IllegalStateException(
-            task
-                + " would run on every replica, because its scheduler does not guard it. Either"
-                + " @Scheduled(scheduler = ...) or a SchedulingConfigurer chose another one. Wrap"
-                + " that one in a SingletonTaskScheduler, or use @EnableSingletonScheduling and"
-                + " give the SchedulingConfigurer an @Order");
+            "The SchedulingConfigurer "
+                + Settings.quote(later)
+                + " was registered so late that it could lead jobs past their guard. Declare it as"
+                + " a bean, or have it implement Ordered");
       }
     }
   }
 
-  /** Names the unmarked methods that a {@link SingletonTaskScheduler} bean never saw. */
-  static void warnOfUnguarded(ApplicationContext context) {
-    for (Runnable task : unguardedTasks(context)) {
-      if (isGuardedMethod(task, method -> true)) {
-        LOG.log(
-            Level.WARNING,
-            task
-                + " runs on every replica, because its scheduler is not a SingletonTaskScheduler."
-                + " Wrap that scheduler too, or mark the method @EveryReplica");
-      }
-    }
-  }
-
-  private static boolean isGuardedMethod(Runnable task, Predicate<Method> alsoGuard) {
-    return ScheduledMethod.behind(task).filter(method -> method.isGuarded(alsoGuard)).isPresent();
-  }
-
-  private static List<Runnable> unguardedTasks(ApplicationContext context) {
-    List<Runnable> tasks = new ArrayList<>();
-    for (ScheduledTaskHolder holder :
-        context.getBeansOfType(ScheduledTaskHolder.class, false, false).values()) {
-      for (ScheduledTask task : holder.getScheduledTasks()) {
-        Object future = SpringInternals.future(task);
-        if (future != null && !(future instanceof ChainedFuture)) {
-          tasks.add(task.getTask().getRunnable());
+  /**
+   * Shows that the guard will recognise each task of a method that must be guarded: either every
+   * task that Spring made of an annotation is recognised, or all of those methods' tasks are.
+   *
+   * @return the methods to guard that have fewer tasks than beans now, such as a cron that is off
+   */
+  List<BeanMethod> requireGuardable() {
+    List<ScheduledMethod> found = new ArrayList<>();
+    Runnable hidden = null;
+    for (ScheduledAnnotationBeanPostProcessor processor : processors()) {
+      for (ScheduledTask scheduled : processor.getScheduledTasks()) {
+        Runnable task = scheduled.getTask().getRunnable();
+        ScheduledMethod method = MethodTask.behind(task).map(MethodTask::method).orElse(null);
+        if (method == null) {
+          hidden = task;
+        } else {
+          found.add(method);
+          requireNotYetUnguarded(scheduled, method);
         }
       }
     }
-    return tasks;
+    List<BeanMethod> idle = new ArrayList<>();
+    for (BeanMethod declared : beans.methods()) {
+      ScheduledMethod method = declared.method();
+      if (mustGuard.test(method)) {
+        long beanCount = beans.countBeansWith(method);
+        int tasks = Collections.frequency(found, method);
+        if (hidden != null && tasks < beanCount * countEnabledSchedules(method)) {
+          throw hiddenIn(hidden, method);
+        }
+        if (tasks < beanCount) {
+          idle.add(declared);
+        }
+      }
+    }
+    return idle;
+  }
+
+  /** The same for a bean that is created later, and whose tasks are scheduled at once. */
+  void requireNoJobBehind(Runnable unrecognised) {
+    for (BeanMethod declared : beans.methods()) {
+      if (beans.isBeingCreated(declared.bean()) && mustGuard.test(declared.method())) {
+        throw hiddenIn(unrecognised, declared.method());
+      }
+    }
+  }
+
+  private void requireNotYetUnguarded(ScheduledTask task, ScheduledMethod method) {
+    Object future = SpringInternals.future(task);
+    if (future != null && !(future instanceof ChainedFuture) && mustGuard.test(method)) {
+      throw new IllegalStateException(
+          method
+              + " would run on every replica, because a SchedulingConfigurer had it scheduled"
+              + " before its guard was in place. Do not create beans or schedule the registrar's"
+              + " tasks in configureTasks");
+    }
+  }
+
+  private long countEnabledSchedules(ScheduledMethod method) {
+    return method.schedules().stream()
+        .filter(schedule -> !beans.resolve(schedule.cron()).equals(Scheduled.CRON_DISABLED))
+        .count();
+  }
+
+  private static IllegalStateException hiddenIn(Runnable task, ScheduledMethod method) {
+    return new IllegalStateException(
+        method
+            + " would run on every replica, because its task cannot be told from others: "
+            + TaskLayers.core(task).getClass().getName()
+            + " hides what it runs. Turn off what wraps scheduled tasks in that class, such as an"
+            + " agent's instrumentation of Spring scheduling");
+  }
+
+  private Collection<ScheduledAnnotationBeanPostProcessor> processors() {
+    return factory
+        .getBeansOfType(ScheduledAnnotationBeanPostProcessor.class, false, false)
+        .values();
   }
 }

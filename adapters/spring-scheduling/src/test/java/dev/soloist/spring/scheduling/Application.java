@@ -1,38 +1,49 @@
 package dev.soloist.spring.scheduling;
 
-import static java.time.Duration.ofMinutes;
-
 import dev.soloist.Lease;
 import dev.soloist.LockEvent;
 import dev.soloist.Locker;
 import java.io.IOException;
-import java.time.Clock;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.context.event.EventListener;
-import org.springframework.scheduling.TaskScheduler;
+import org.springframework.context.support.DefaultLifecycleProcessor;
 import org.springframework.scheduling.annotation.Scheduled;
-import org.springframework.scheduling.support.TaskUtils;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
 /**
  * A replica in a JVM of its own. Its job reports on standard output, and ends on a line of input.
+ * The arguments are the store's URL and the drain time.
  */
 @EnableSingletonScheduling
 class Application {
-  public static void main(String[] args) throws InterruptedException {
+  private static final CountDownLatch END = new CountDownLatch(1);
+
+  public static void main(String[] args) throws IOException {
     AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
     context.registerBean(
-        Locker.class, () -> Locker.builder(args[0]).listener(Application::report).build());
-    context.registerBean(
-        TaskScheduler.class,
+        Locker.class,
         () ->
-            Threading.THREAD_PER_TASK.scheduler(
-                Clock.systemUTC(), TaskUtils.LOG_AND_SUPPRESS_ERROR_HANDLER));
+            Locker.builder(args[0])
+                .drainTimeout(Duration.parse(args[1]))
+                .listener(Application::report)
+                .build());
+    context.registerBean(ThreadPoolTaskScheduler.class);
+    context.registerBean(
+        "lifecycleProcessor",
+        DefaultLifecycleProcessor.class,
+        () -> {
+          DefaultLifecycleProcessor phases = new DefaultLifecycleProcessor();
+          phases.setTimeoutPerShutdownPhase(50);
+          return phases;
+        });
     context.register(Application.class);
     context.registerShutdownHook();
     context.refresh();
-    // Virtual threads do not keep a JVM alive.
-    Thread.sleep(ofMinutes(3).toMillis());
+    System.in.read();
+    END.countDown();
   }
 
   private static void report(LockEvent event) {
@@ -43,11 +54,15 @@ class Application {
 
   @Scheduled(fixedRateString = "36500d")
   @SingletonJob(name = "job", maxAttempts = "2")
-  void run() throws IOException {
+  void run() {
     Lease lease = Lease.current().orElseThrow();
     System.out.println("attempt " + lease.attempt());
-    System.in.read();
-    System.out.println("held " + lease.isHeld());
+    try {
+      END.await();
+      System.out.println("held " + lease.isHeld());
+    } catch (InterruptedException e) {
+      System.out.println("interrupted");
+    }
   }
 
   @EventListener(ContextClosedEvent.class)

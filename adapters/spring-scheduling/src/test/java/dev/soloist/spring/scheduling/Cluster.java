@@ -16,6 +16,7 @@ import dev.soloist.RunRecord;
 import dev.soloist.SkipReason;
 import dev.soloist.spi.LockStore;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -78,8 +79,16 @@ final class Cluster implements AutoCloseable {
         .count();
   }
 
+  boolean isIdle(String job) {
+    return admin().inspect(job).holders().isEmpty();
+  }
+
   Replica replica() {
-    Replica replica = new Replica();
+    return replica(ofSeconds(30));
+  }
+
+  Replica replica(Duration drainTimeout) {
+    Replica replica = new Replica(drainTimeout);
     replicas.add(replica);
     return replica;
   }
@@ -111,10 +120,16 @@ final class Cluster implements AutoCloseable {
 
   final class Replica {
     final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
-    final Locker locker = Locker.builder(link(store)).clock(clock).listener(events::add).build();
+    final Locker locker;
     private volatile boolean cutOff;
 
-    private Replica() {
+    private Replica(Duration drainTimeout) {
+      locker =
+          Locker.builder(link(store))
+              .clock(clock)
+              .listener(events::add)
+              .drainTimeout(drainTimeout)
+              .build();
       context.registerBean("locker", Locker.class, () -> locker);
     }
 

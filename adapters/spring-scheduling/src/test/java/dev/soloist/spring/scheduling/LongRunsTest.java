@@ -6,7 +6,11 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.soloist.JobGuard;
+import dev.soloist.JobRun;
 import dev.soloist.Lease;
+import dev.soloist.LockLostException;
+import dev.soloist.Locker;
 import dev.soloist.ManualClock;
 import dev.soloist.SkipReason;
 import java.time.Clock;
@@ -17,10 +21,12 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.Scheduled;
@@ -172,6 +178,37 @@ class LongRunsTest {
     clock.advance(ofSeconds(30));
 
     eventually().until(() -> end.currentSubscriberCount() == 0);
+  }
+
+  @Test
+  void aMonoIsNotSubscribedOnALeaseThatIsAlreadyLost() {
+    Cluster.Replica replica = cluster.replica().configuration(Cluster.PlainScheduling.class);
+    JobGuard frozenAfterEachGrant =
+        intercepted(
+            JobGuard.class,
+            replica.locker.jobs(),
+            call -> {
+              Object result = call.proceed();
+              if (result instanceof JobRun) {
+                clock.jump(ofSeconds(30));
+              }
+              return result;
+            });
+    Locker locker = intercepted(Locker.class, replica.locker, call -> frozenAfterEachGrant);
+
+    replica
+        .bean("taskScheduler", Threading.POOL.scheduler(Clock.systemUTC(), cluster.errors::add))
+        .start(new SingletonSchedulingConfigurer(locker, method -> false), new Reactive(work));
+
+    eventually().until(() -> !cluster.errors.isEmpty() || !subscriptions.isEmpty());
+    assertThat(subscriptions).isEmpty();
+    assertThat(cluster.errors.element()).isInstanceOf(LockLostException.class);
+  }
+
+  private static <T> T intercepted(Class<T> type, T target, MethodInterceptor interceptor) {
+    ProxyFactory proxy = new ProxyFactory(type, interceptor);
+    proxy.setTarget(target);
+    return type.cast(proxy.getProxy());
   }
 
   static class Detached {

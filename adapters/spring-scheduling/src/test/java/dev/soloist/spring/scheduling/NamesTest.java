@@ -35,11 +35,21 @@ class NamesTest {
     assertJobs(Orders.class.getName() + ".run", Invoices.class.getName() + ".run");
   }
 
+  record Namesakes() {
+    @Scheduled(fixedDelayString = "1d")
+    @SingletonJob(name = "job")
+    void one() {}
+
+    @Scheduled(fixedDelayString = "1d")
+    @SingletonJob(name = "job")
+    void other() {}
+  }
+
   @Test
-  void twoBeansOfOneClassAreRefused() {
+  void twoMethodsWithOneNameAreRefused() {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> cluster.decorated(Threading.POOL, new Orders(), new Orders()))
-        .withMessageContainingAll("Orders.run", "scheduled twice");
+        .isThrownBy(() -> cluster.decorated(Threading.POOL, new Namesakes()))
+        .withMessageContainingAll("'job'", "scheduled twice");
   }
 
   static class BehindInterface implements Runnable {

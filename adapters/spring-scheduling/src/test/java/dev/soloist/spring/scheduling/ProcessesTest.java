@@ -5,13 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.soloist.Locker;
 import dev.soloist.Outcome;
 import dev.soloist.RunRecord;
-import java.io.File;
-import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -20,22 +16,15 @@ import org.junit.jupiter.api.io.TempDir;
 /** Replicas in JVMs of their own, on the file store, that get real signals. */
 class ProcessesTest {
   @TempDir Path folder;
-  final List<Process> processes = new ArrayList<>();
-
-  @AfterEach
-  void endProcesses() throws InterruptedException {
-    for (Process process : processes) {
-      process.destroyForcibly().waitFor();
-    }
-  }
+  @AutoClose final ChildJvms jvms = new ChildJvms();
 
   @Test
   @DisabledOnOs(value = OS.WINDOWS, disabledReason = "It has no SIGTERM")
   void aKilledRunIsRepeatedAndATerminatedOneIsFinished() throws Exception {
     String url = "file:" + folder.toUri().getRawPath();
-    Process first = start(url);
+    Process first = jvms.start(Application.class, url, "PT2M");
     assertThat(first.inputReader().readLine()).isEqualTo("attempt 1");
-    Process second = start(url);
+    Process second = jvms.start(Application.class, url, "PT2M");
     assertThat(second.inputReader().readLine()).isEqualTo("skipped");
 
     first.destroyForcibly();
@@ -58,20 +47,22 @@ class ProcessesTest {
     }
   }
 
-  private Process start(String url) throws IOException {
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    Process process =
-        new ProcessBuilder(
-                java,
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Application.class.getName(),
-                url)
-            .redirectError(ProcessBuilder.Redirect.appendTo(new File("target/replicas.log")))
-            .start();
-    processes.add(process);
-    return process;
+  @Test
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "It has no SIGTERM")
+  void aRunThatOutlastsTheDrainTimeAfterSigtermIsRepeated() throws Exception {
+    String url = "file:" + folder.toUri().getRawPath();
+    Process first = jvms.start(Application.class, url, "PT0.2S");
+    assertThat(first.inputReader().readLine()).isEqualTo("attempt 1");
+    Process second = jvms.start(Application.class, url, "PT0.2S");
+    assertThat(second.inputReader().readLine()).isEqualTo("skipped");
+
+    first.toHandle().destroy();
+    assertThat(first.inputReader().lines()).containsExactly("closing", "interrupted");
+
+    try (Locker observer = Locker.open(url)) {
+      assertThat(observer.admin().inspect("job").lastRun().map(RunRecord::outcome))
+          .hasValue(Outcome.UNFINISHED);
+    }
+    assertThat(second.inputReader().readLine()).isEqualTo("attempt 2");
   }
 }

@@ -10,11 +10,16 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.springframework.aot.hint.FieldHint;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.beans.factory.aot.AotServices;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.scheduling.annotation.SchedulingConfigurer;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
+import org.springframework.scheduling.config.Task;
 
 class WiringTest {
   private static final int DAY = 86_400_000;
@@ -141,19 +146,46 @@ class WiringTest {
   }
 
   @Test
-  void aConfigurerThatReplacesTheGuardStopsStartUp() {
-    Cluster.Replica replica = cluster.replica().configuration(Cluster.PlainScheduling.class);
-    ThreadPoolTaskScheduler own = new ThreadPoolTaskScheduler();
+  void aConfigurerThatComesAfterTheGuardCannotReplaceIt() {
+    for (int i = 0; i < 2; i++) {
+      Cluster.Replica replica = cluster.replica().configuration(Cluster.PlainScheduling.class);
+      ThreadPoolTaskScheduler own = new ThreadPoolTaskScheduler();
+      replica.start(
+          own,
+          new SingletonSchedulingConfigurer(replica.locker, method -> false),
+          new OwnScheduler(own),
+          mixed());
+    }
+
+    assertRunsOfTwoReplicas(2);
+  }
+
+  @Test
+  void aLazyBeanThatALazyConfigurerNeedsIsGuarded() {
+    Cluster.Replica replica = cluster.replica();
+    replica.context.registerBean("job", Mixed.class, this::mixed, bean -> bean.setLazyInit(true));
+    replica.context.registerBean(
+        "configurer",
+        SchedulingConfigurer.class,
+        () -> registrar -> {},
+        bean -> {
+          bean.setLazyInit(true);
+          bean.setDependsOn("job");
+        });
+
+    replica.configuration(Cluster.SingletonScheduling.class).start();
+
+    assertThat(marked.awaitAtLeast(1).get(0).lease()).isPresent();
+  }
+
+  @Test
+  void aConfigurerThatSchedulesAJobBeforeItsGuardStopsStartUp() {
+    SchedulingConfigurer hasty = ScheduledTaskRegistrar::afterPropertiesSet;
+    Cluster.Replica replica = cluster.replica().bean("hasty", hasty);
 
     assertThatIllegalStateException()
-        .isThrownBy(
-            () ->
-                replica.start(
-                    own,
-                    new SingletonSchedulingConfigurer(replica.locker, method -> false),
-                    new OwnScheduler(own),
-                    mixed()))
-        .withMessageContainingAll("runMarked would run on every replica", "SchedulingConfigurer");
+        .isThrownBy(() -> replica.configuration(Cluster.SingletonScheduling.class).start(mixed()))
+        .withMessageContaining("runMarked would run on every replica");
   }
 
   record Qualified(Runs runs) {
@@ -179,16 +211,18 @@ class WiringTest {
   }
 
   @Test
-  void aMarkedMethodThatBypassesTheDecoratorStopsStartUp() {
+  void aMarkedMethodThatBypassesTheDecoratorIsGuardedAllTheSame() {
     Cluster.Replica replica =
         cluster
             .replica()
             .decorating(new ThreadPoolTaskScheduler())
             .bean("reports", new ThreadPoolTaskScheduler());
 
-    assertThatIllegalStateException()
-        .isThrownBy(() -> replica.start(new Qualified(marked)))
-        .withMessageContaining("Qualified.run would run on every replica");
+    replica.start(new Qualified(marked));
+
+    Runs.Run run = marked.awaitAtLeast(1).get(0);
+    assertThat(run.thread().getName()).startsWith("reports-");
+    assertThat(run.lease()).isPresent();
   }
 
   record Bypassing() {
@@ -222,6 +256,31 @@ class WiringTest {
     cluster.annotated(tasks);
 
     assertRunsOfTwoReplicas(2);
+  }
+
+  @Test
+  void aDecoratorThatIsNoBeanGuardsEveryMethod() {
+    for (int i = 0; i < 2; i++) {
+      ThreadPoolTaskScheduler pool = new ThreadPoolTaskScheduler();
+      Cluster.Replica replica = cluster.replica().configuration(Cluster.PlainScheduling.class);
+      replica.start(
+          pool, new OwnScheduler(new SingletonTaskScheduler(pool, replica.locker)), mixed());
+    }
+
+    assertRunsOfTwoReplicas(1);
+  }
+
+  @Test
+  void aheadOfTimeProcessingKeepsTheFieldsThatAreRead() {
+    RuntimeHints hints = new RuntimeHints();
+
+    AotServices.factories().load(RuntimeHintsRegistrar.class).stream()
+        .filter(ReflectionHints.class::isInstance)
+        .forEach(registrar -> registrar.registerHints(hints, getClass().getClassLoader()));
+
+    assertThat(hints.reflection().getTypeHint(new Task(marked).getRunnable().getClass()).fields())
+        .extracting(FieldHint::getName)
+        .contains("runnable");
   }
 
   @Test

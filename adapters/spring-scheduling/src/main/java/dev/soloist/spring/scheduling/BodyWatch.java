@@ -1,0 +1,153 @@
+package dev.soloist.spring.scheduling;
+
+import dev.soloist.JobRun;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicReference;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.StaticMethodMatcherPointcutAdvisor;
+
+/**
+ * Finds out whether a method's body ran and returned. The return of a proxy does not tell: ShedLock
+ * returns when its lock is taken, and other advice swallows exceptions. So each proxy gets one
+ * interceptor before all its advice and one behind it, which compare notes.
+ */
+final class BodyWatch {
+  private static final Logger LOG = System.getLogger(SingletonTaskScheduler.class.getName());
+  private static final ThreadLocal<@Nullable BodyWatch> CURRENT = new ThreadLocal<>();
+  private static final String PASSAGE = BodyWatch.class.getName();
+
+  private final MethodTask task;
+
+  /** One for each proxy that the call has entered, from the outside in. */
+  private final Queue<Passage> passages = new ConcurrentLinkedQueue<>();
+
+  private enum Stage {
+    IN_ADVICE,
+    THROUGH,
+    GIVEN_UP
+  }
+
+  /** A call's way through the advice of one proxy, which may change threads. */
+  private static final class Passage {
+    final AtomicReference<Stage> stage = new AtomicReference<>(Stage.IN_ADVICE);
+    final Object proxy;
+    volatile @Nullable Throwable failure;
+
+    Passage(Object proxy) {
+      this.proxy = proxy;
+    }
+  }
+
+  private BodyWatch(MethodTask task) {
+    this.task = task;
+  }
+
+  static void install(MethodTask task) {
+    for (Object bean = task.bean();
+        bean instanceof Advised proxy;
+        bean = AopProxyUtils.getSingletonTarget(bean)) {
+      if (proxy.isFrozen()) {
+        LOG.log(
+            Level.WARNING,
+            task.method()
+                + " is behind a frozen proxy, so a run that its advice leaves out is recorded as"
+                + " succeeded. Do not freeze the proxy");
+      } else if (Arrays.stream(proxy.getAdvisors())
+          .noneMatch(each -> each instanceof OnMethod own && own.matches(task.called()))) {
+        proxy.addAdvisor(0, new OnMethod(task.called(), BodyWatch::beforeAdvice));
+        proxy.addAdvisor(new OnMethod(task.called(), BodyWatch::behindAdvice));
+      }
+    }
+  }
+
+  /** Makes the call, and ends the run if the body was left out or its failure was swallowed. */
+  static void call(MethodTask task, Runnable call, JobRun run) {
+    BodyWatch outer = CURRENT.get();
+    BodyWatch watch = new BodyWatch(task);
+    CURRENT.set(watch);
+    try {
+      call.run();
+    } finally {
+      CURRENT.set(outer);
+    }
+    for (Passage passage : watch.passages) {
+      if (passage.stage.compareAndSet(Stage.IN_ADVICE, Stage.GIVEN_UP)) {
+        run.skip(
+            task.method().lockName().isPresent()
+                ? "its method was not called, as ShedLock's lock is taken"
+                : "advice on its bean did not call its method");
+      } else if (passage.failure != null) {
+        run.finish(passage.failure);
+      }
+    }
+  }
+
+  /** Only the scheduler's own call is followed, and not those that the body makes. */
+  @SuppressWarnings("ReferenceEquality")
+  private static @Nullable Object beforeAdvice(MethodInvocation invocation) throws Throwable {
+    BodyWatch watch = CURRENT.get();
+    if (watch != null
+        && invocation instanceof ProxyMethodInvocation call
+        && call.getMethod().getName().equals(watch.task.called().getName())
+        && JobBeans.withoutProxies(call.getProxy()) == JobBeans.withoutProxies(watch.task.bean())) {
+      Passage passage = new Passage(call.getProxy());
+      // Advice further out may call again after a failure, and then the last call counts.
+      watch.passages.removeIf(old -> old.proxy == passage.proxy && old.failure != null);
+      if (watch.passages.stream().noneMatch(old -> old.proxy == passage.proxy)) {
+        watch.passages.add(passage);
+        call.setUserAttribute(PASSAGE, passage);
+      }
+    }
+    return invocation.proceed();
+  }
+
+  private static @Nullable Object behindAdvice(MethodInvocation invocation) throws Throwable {
+    if (!(invocation instanceof ProxyMethodInvocation call
+        && call.getUserAttribute(PASSAGE) instanceof Passage passage)) {
+      return invocation.proceed();
+    }
+    if (passage.stage.compareAndExchange(Stage.IN_ADVICE, Stage.THROUGH) == Stage.GIVEN_UP) {
+      throw new IllegalStateException(
+          call.getMethod()
+              + " was not run, because its advice put it off until its lock was released. Remove"
+              + " the asynchronous advice, or mark the method @EveryReplica");
+    }
+    try {
+      passage.failure = null;
+      return invocation.proceed();
+    } catch (Throwable e) {
+      passage.failure = e;
+      throw e;
+    }
+  }
+
+  /** Matches by name, since each proxy may expose the method through another type. */
+  @SuppressWarnings("serial")
+  private static final class OnMethod extends StaticMethodMatcherPointcutAdvisor {
+    private final String name;
+
+    OnMethod(Method method, MethodInterceptor advice) {
+      super(advice);
+      this.name = method.getName();
+    }
+
+    boolean matches(Method method) {
+      return method.getParameterCount() == 0 && method.getName().equals(name);
+    }
+
+    @Override
+    public boolean matches(Method method, Class<?> type) {
+      return matches(method);
+    }
+  }
+}

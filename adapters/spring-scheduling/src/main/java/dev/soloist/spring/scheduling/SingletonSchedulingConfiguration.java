@@ -1,0 +1,14 @@
+package dev.soloist.spring.scheduling;
+
+import dev.soloist.Locker;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** What {@link EnableSingletonScheduling} imports. */
+@Configuration(proxyBeanMethods = false)
+final class SingletonSchedulingConfiguration {
+  @Bean
+  SingletonSchedulingConfigurer soloistSingletonJobConfigurer(Locker locker) {
+    return new SingletonSchedulingConfigurer(locker, method -> false);
+  }
+}
