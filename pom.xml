@@ -68,8 +68,11 @@
     <boot.version>3.5.16</boot.version>
     <boot.newest.version>4.2.0</boot.newest.version>
 
+    <h2.version>2.5.252</h2.version>
     <hikari.version>7.1.0</hikari.version>
     <junit.version>5.14.5</junit.version>
+    <mariadb.version>3.5.11</mariadb.version>
+    <mysql.version>9.7.0</mysql.version>
     <pgjdbc.version>42.7.15</pgjdbc.version>
     <slf4j.version>2.0.20</slf4j.version>
 
