@@ -14,11 +14,21 @@
   <name>Soloist MongoDB store</name>
   <description>Locks in MongoDB, through the official driver.</description>
 
+  <properties>
+    <mongodb.version>5.5.2</mongodb.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.soloist</groupId>
       <artifactId>soloist-core</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <!-- The version that Spring Boot 3.5 manages. -->
+      <groupId>org.mongodb</groupId>
+      <artifactId>mongodb-driver-sync</artifactId>
+      <version>${mongodb.version}</version>
     </dependency>
     <dependency>
       <groupId>dev.soloist</groupId>

@@ -1,4 +1,4 @@
-/** Locks in MongoDB, through the official driver. */
+/** Locks in MongoDB. Start at {@link dev.soloist.mongodb.MongoLockStore}. */
 @NullMarked
 package dev.soloist.mongodb;
 
