@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.HostAndPort;
@@ -24,12 +25,13 @@ final class ClusterTopology implements Topology {
   private static final Duration MAX_AGE = Duration.ofMinutes(1);
 
   private final BiFunction<HostAndPort, Duration, Connections> source;
+  private final int poolSize;
   private final RedisOptions options;
   private final List<HostAndPort> seeds;
   private final Deque<HostAndPort> informants = new ConcurrentLinkedDeque<>();
   private final Map<HostAndPort, Node> nodes = new ConcurrentHashMap<>();
   private final Discovery<SlotMap> discovery;
-  private volatile @Nullable Node suspected;
+  private final AtomicReference<@Nullable HostAndPort> suspected = new AtomicReference<>();
   private boolean closed;
 
   /** The primaries by slot, with null for a slot that nobody serves. */
@@ -41,11 +43,18 @@ final class ClusterTopology implements Topology {
     }
   }
 
-  /** Makes one whose source gives connections to an address, with a time limit. */
+  /**
+   * Makes one.
+   *
+   * @param source gives connections to an address, with a time limit
+   * @param poolSize the most connections that it gives to one address
+   */
   ClusterTopology(
       List<HostAndPort> seeds,
       BiFunction<HostAndPort, Duration, Connections> source,
+      int poolSize,
       RedisOptions options) {
+    this.poolSize = poolSize;
     this.seeds = seeds;
     this.source = source;
     this.options = options;
@@ -76,48 +85,61 @@ final class ClusterTopology implements Topology {
   }
 
   @Override
-  public Optional<Node> redirect(HostAndPort address) {
+  public Optional<Node> redirect(Node from, HostAndPort target) {
+    HostAndPort address = resolve(target.getHost(), target.getPort(), from.address());
     return Optional.of(node(address, nodes.size() + 1));
   }
 
   @Override
   public void suspect(Node node) {
-    suspected = node;
+    suspected.set(node.address());
     discovery.refresh();
   }
 
   private SlotMap lookUp() {
+    HostAndPort doubtful = suspected.getAndSet(null);
+    List<Range> ranges = askAvoiding(doubtful);
     // A node that is cut off from the others would repeat its old view for ever.
-    Node doubtful = suspected;
-    if (doubtful != null && doubtful.equals(nodes.get(informants.getFirst()))) {
+    if (ranges.stream().anyMatch(range -> range.primary().equals(doubtful))) {
+      informants.addLast(informants.removeFirst());
+      ranges = askAvoiding(doubtful);
+    }
+    return adopt(ranges);
+  }
+
+  private List<Range> askAvoiding(@Nullable HostAndPort doubtful) {
+    if (informants.getFirst().equals(doubtful)) {
       informants.addLast(informants.removeFirst());
     }
-    return adopt(Discovery.firstAnswer(informants, this::ask));
+    return Discovery.firstAnswer(informants, this::ask);
   }
 
   private List<Range> ask(HostAndPort address) {
     Duration limit = options.timeout().dividedBy(Math.min(informants.size(), 3));
-    try (Node node = new Node("Redis at " + address, source.apply(address, limit), 1, limit)) {
+    try (Node node = Node.at(address, source.apply(address, limit), 1, limit)) {
       List<?> reply = (List<?>) node.use(link -> link.ask(Command.CLUSTER, "SLOTS"));
       if (reply.isEmpty()) {
         throw LockStoreException.refused(
             node + " knows of no slots. Run redis-cli --cluster check.", null);
       }
-      return reply.stream().map(range -> range((List<?>) range, address.getHost())).toList();
+      return reply.stream().map(range -> range((List<?>) range, address)).toList();
     }
   }
 
-  private static Range range(List<?> reply, String askedHost) {
+  private static Range range(List<?> reply, HostAndPort asked) {
     List<HostAndPort> members = new ArrayList<>();
     for (Object member : reply.subList(2, reply.size())) {
       List<?> parts = (List<?>) member;
-      // A node without an address of its own is reached where the asked one was.
       String host = parts.get(0) == null ? "" : Records.text(parts.get(0));
-      members.add(
-          new HostAndPort(host.isEmpty() ? askedHost : host, (int) Records.number(parts.get(1))));
+      members.add(resolve(host, (int) Records.number(parts.get(1)), asked));
     }
     return new Range(
         (int) Records.number(reply.get(0)), (int) Records.number(reply.get(1)), members);
+  }
+
+  /** A node that is announced without a host is on the host of the one that was asked. */
+  private static HostAndPort resolve(String host, int port, HostAndPort asked) {
+    return new HostAndPort(host.isEmpty() ? asked.getHost() : host, port);
   }
 
   private synchronized SlotMap adopt(List<Range> ranges) {
@@ -147,16 +169,11 @@ final class ClusterTopology implements Topology {
     if (closed) {
       throw Errors.closed();
     }
-    // One connection each goes to hints and to this look-up, and one per shard to renewals.
-    int callers = (options.connections() - 2) / shards - 1;
+    // One connection each goes to hints and to the look-up, on any node.
+    int callers = Math.min((options.connections() - 2) / shards, poolSize - 2) - Node.RESERVED;
     return nodes.computeIfAbsent(
         address,
-        key ->
-            new Node(
-                "Redis at " + key,
-                source.apply(key, options.timeout()),
-                callers,
-                options.timeout()));
+        key -> Node.at(key, source.apply(key, options.timeout()), callers, options.timeout()));
   }
 
   @Override

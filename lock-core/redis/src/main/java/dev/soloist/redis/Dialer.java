@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.time.Duration;
 import java.util.List;
+import javax.net.ssl.SNIHostName;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocketFactory;
 import org.jspecify.annotations.Nullable;
@@ -20,28 +21,38 @@ final class Dialer {
   private final List<String> credentials;
   private final int database;
   private final @Nullable SSLSocketFactory tls;
+  private final TlsNames names;
 
   /** Makes one; the credentials are nothing, a password, or a user and a password. */
-  Dialer(List<String> credentials, int database, @Nullable SSLSocketFactory tls) {
+  Dialer(
+      List<HostAndPort> urlHosts,
+      List<String> credentials,
+      int database,
+      @Nullable SSLSocketFactory tls) {
     this.credentials = credentials;
     this.database = database;
     this.tls = tls;
+    this.names = new TlsNames(urlHosts);
   }
 
   Connections to(HostAndPort address, Duration timeout) {
-    JedisSocketFactory sockets = new DefaultJedisSocketFactory(address, config(timeout));
-    return new OwnConnections(() -> dial(sockets));
+    return new OwnConnections(
+        () -> dial(new DefaultJedisSocketFactory(address, config(address, timeout))));
   }
 
   // The successor of these settings takes key stores only, and no PEM file.
   @SuppressWarnings("deprecation")
-  private JedisClientConfig config(Duration timeout) {
+  private JedisClientConfig config(HostAndPort address, Duration timeout) {
     DefaultJedisClientConfig.Builder config =
         DefaultJedisClientConfig.builder().timeoutMillis(RedisOptions.millis(timeout));
     if (tls != null) {
       // Jedis 6 checks no host name unless told to.
       SSLParameters checkHost = new SSLParameters();
       checkHost.setEndpointIdentificationAlgorithm("HTTPS");
+      // The JDK accepts a certificate for the requested name, or else for the dialled address.
+      names
+          .of(address.getHost())
+          .ifPresent(name -> checkHost.setServerNames(List.of(new SNIHostName(name))));
       config.ssl(true).sslSocketFactory(tls).sslParameters(checkHost);
     }
     return config.build();

@@ -8,12 +8,15 @@ import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.Settings;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import redis.clients.jedis.Protocol.Command;
 import redis.clients.jedis.exceptions.JedisDataException;
 
@@ -21,6 +24,8 @@ import redis.clients.jedis.exceptions.JedisDataException;
 final class Doctor {
   private static final System.Logger LOG = System.getLogger(RedisLockStore.class.getName());
   private static final String EVICTION = "eviction policy";
+  private static final int[] OLDEST_VERSION = {6, 2};
+  private static final Pattern VERSION = Pattern.compile("(\\d{1,6})\\.(\\d{1,6}).*");
 
   private final Topology topology;
   private final Keys keys;
@@ -58,6 +63,7 @@ final class Doctor {
         Map<String, String> info = info(node);
         findings.addAll(
             List.of(
+                version(node, info),
                 privileges(node, slot),
                 hints(node),
                 eviction(node, info),
@@ -71,6 +77,22 @@ final class Doctor {
     return findings;
   }
 
+  /** Valkey reports the version of Redis that it is compatible with. */
+  private static Finding version(Node node, Map<String, String> info) {
+    String oldest = OLDEST_VERSION[0] + "." + OLDEST_VERSION[1];
+    Matcher version = VERSION.matcher(info.getOrDefault("redis_version", "").strip());
+    if (!version.matches()) {
+      return warning(
+          "version", node + " hides its version. Make sure that it is " + oldest + " or later.");
+    }
+    int[] found = {Integer.parseInt(version.group(1)), Integer.parseInt(version.group(2))};
+    String detail = node + " has version " + version.group();
+    return Arrays.compare(found, OLDEST_VERSION) >= 0
+        ? ok("version", detail + ".")
+        : warning(
+            "version", detail + ", but the oldest supported one is " + oldest + ". Upgrade it.");
+  }
+
   /** Takes and releases a name of its own, since nothing else shows that all of it works. */
   private Finding privileges(Node node, int slot) {
     String id = UUID.randomUUID().toString();
@@ -78,14 +100,11 @@ final class Doctor {
     Duration lease = Duration.ofSeconds(30);
     Owner owner = new Owner("doctor", ProcessHandle.current().pid(), null, null);
     try {
-      runner.run(
-          keys.step(
-              Script.ACQUIRE,
-              name,
-              Records.arguments(
-                  new AcquireRequest(
-                      name, id, LockMode.EXCLUSIVE, owner, lease, Duration.ZERO, false, null))));
-      runner.run(keys.step(Script.RELEASE, name, List.of(id)));
+      AcquireRequest request =
+          new AcquireRequest(
+              name, id, LockMode.EXCLUSIVE, owner, lease, Duration.ZERO, false, null);
+      runner.run(Script.ACQUIRE, name, Records.arguments(request));
+      runner.run(Script.RELEASE, name, List.of(id));
     } catch (LockStoreException e) {
       return new Finding("privileges", Finding.Severity.ERROR, String.valueOf(e.getMessage()));
     }

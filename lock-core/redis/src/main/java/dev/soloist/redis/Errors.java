@@ -7,6 +7,7 @@ import java.net.UnknownHostException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +33,9 @@ final class Errors {
           Map.entry("ACL failure", PRIVILEGES),
           Map.entry("DB index is out of range", "Check the database number."),
           Map.entry("not allowed in cluster mode", "This is a Cluster: use redis-cluster://."),
-          Map.entry("CROSSSLOT", "This is a Cluster: use redis-cluster://."),
+          Map.entry(
+              "CROSSSLOT",
+              "Give the database the standard hashing policy, or a rule that puts the keys soloist:* into one slot."),
           Map.entry("cluster support disabled", "This is no Cluster: use redis://."),
           Map.entry(
               "MOVED", "The key is on another Cluster node: use redis-cluster://, or try again."),
@@ -49,6 +52,11 @@ final class Errors {
           Map.entry(
               "unknown command",
               "Check that the URL's scheme fits the server, and that the command is not disabled."));
+
+  /** What Redis 6 puts before the error of a command in a script. */
+  private static final Pattern SCRIPT_WRAPPING =
+      Pattern.compile(
+          "^(?:ERR Error running script \\(call to \\w+\\): |@user_script: ?\\d+: -?)+");
 
   private Errors() {}
 
@@ -79,10 +87,10 @@ final class Errors {
               + ". Check the server and the network.",
           failure);
     }
-    // The reply is no cause: it may repeat the arguments of AUTH.
+    // Other replies are no cause: they may repeat the arguments of AUTH.
     String message = explain(server, reply);
     return isAboutRecord(reply) || advice(reply).isPresent()
-        ? LockStoreException.refused(message, null)
+        ? LockStoreException.refused(message, startsWith(reply, "CROSSSLOT") ? reply : null)
         : new LockStoreException(message, null);
   }
 
@@ -94,15 +102,30 @@ final class Errors {
     return has(failure, SocketTimeoutException.class);
   }
 
+  /** Returns whether the server refused a script because its keys are in different slots. */
+  static boolean isCrossSlot(LockStoreException failure) {
+    return failure.getCause() instanceof JedisDataException reply && startsWith(reply, "CROSSSLOT");
+  }
+
+  /** Returns whether a reply says that the server is a replica, and so has changed nothing. */
+  static boolean isFromReplica(Object reply) {
+    return reply instanceof JedisDataException error && startsWith(error, "READONLY", "MASTERDOWN");
+  }
+
   static boolean startsWith(JedisDataException reply, String... codes) {
-    return Stream.of(codes).anyMatch(String.valueOf(reply.getMessage())::startsWith);
+    return Stream.of(codes).anyMatch(unwrapped(reply)::startsWith);
   }
 
   /** Returns an error reply without the arguments that it may quote. */
   static String quote(JedisDataException reply) {
     return Settings.printable(
-        String.valueOf(reply.getMessage())
-            .replaceFirst("(?s)(, with args| script: [0-9a-f]{40}).*|\\.$", ""));
+        unwrapped(reply)
+            .replaceFirst("(?s)(, with args| script: [0-9a-f]{40}).*", "")
+            .replaceFirst("\\.?\\s*$", ""));
+  }
+
+  private static String unwrapped(JedisDataException reply) {
+    return SCRIPT_WRAPPING.matcher(String.valueOf(reply.getMessage())).replaceFirst("");
   }
 
   private static boolean isAboutRecord(JedisDataException reply) {

@@ -1,10 +1,7 @@
 package dev.soloist.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.util.ArrayList;
 import java.util.List;
-import redis.clients.jedis.util.JedisClusterCRC16;
 
 /**
  * The keys of a namespace. A name has one key, which is also its channel for hints. Names share a
@@ -16,13 +13,24 @@ final class Keys {
   private final String prefix;
   private final String recordPrefix;
   private final String tokenKey;
-  private final boolean clustered;
+  private volatile Hashing hashing;
 
-  Keys(String namespace, boolean clustered) {
+  Keys(String namespace, Hashing hashing) {
     this.prefix = "soloist:" + namespace + ":";
     this.recordPrefix = prefix + "lock:";
     this.tokenKey = prefix + "token";
-    this.clustered = clustered;
+    this.hashing = hashing;
+  }
+
+  Hashing hashing() {
+    return hashing;
+  }
+
+  /** Moves on from a hashing that the server has refused, unless another thread has done so. */
+  synchronized void replace(Hashing refused) {
+    if (hashing == refused) {
+      hashing = refused == Hashing.NONE ? Hashing.CLUSTER : Hashing.ENTERPRISE;
+    }
   }
 
   String record(String name) {
@@ -44,35 +52,41 @@ final class Keys {
   }
 
   int slot(String key) {
-    return clustered ? JedisClusterCRC16.getSlot(key.getBytes(UTF_8)) : 0;
+    return hashing().slot(key);
   }
 
   /** Returns a call on a name's record. */
   Step step(Script script, String name, List<String> arguments) {
     String key = record(name);
-    int slot = slot(key);
+    Hashing current = hashing();
+    int slot = current.slot(key);
     List<String> words = new ArrayList<>(arguments.size() + 2);
     words.add(key);
     if (script == Script.ACQUIRE || script == Script.PING) {
-      words.add(clustered ? tokenKey + ":" + nameInSlot(slot) : tokenKey);
+      words.add(current == Hashing.NONE ? tokenKey : tokenKey + ":" + tag(slot));
     }
     int keyCount = words.size();
     words.addAll(arguments);
     return new Step(script, slot, keyCount, words);
   }
 
-  /** Returns a hash tag, such as <code>{42}</code>, that puts a key into the slot. */
+  /** Returns a name whose record is in the slot. */
   String nameInSlot(int slot) {
-    return clustered ? "{" + Tags.BY_SLOT[slot] + "}" : "{0}";
+    return hashing() == Hashing.NONE ? "{0}" : tag(slot);
   }
 
-  /** The least number that hashes to each slot; made only for a Cluster. */
+  /** Returns a hash tag, such as <code>{42}</code>, that puts a key into the slot. */
+  static String tag(int slot) {
+    return "{" + Tags.BY_SLOT[slot] + "}";
+  }
+
+  /** The least number that hashes to each slot; made only for a server with slots. */
   private static final class Tags {
     static final int[] BY_SLOT = new int[SLOTS];
 
     static {
       for (int tag = 1, found = 0; found < SLOTS; tag++) {
-        int slot = JedisClusterCRC16.getSlot(Integer.toString(tag).getBytes(UTF_8));
+        int slot = Hashing.CLUSTER.slot(Integer.toString(tag));
         if (BY_SLOT[slot] == 0) {
           BY_SLOT[slot] = tag;
           found++;

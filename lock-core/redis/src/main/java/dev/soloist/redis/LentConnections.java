@@ -43,13 +43,13 @@ final class LentConnections implements Connections {
 
   /** Borrows from a client that chooses the pool itself, and so also how long to wait. */
   static <T extends AutoCloseable> Connections of(
-      Supplier<T> client, Function<T, Connection> unwrap, Duration timeout) {
+      Supplier<T> client, Runnable forgetIdle, Function<T, Connection> unwrap, Duration timeout) {
     return new LentConnections(
         () -> {
           T item = client.get();
           return lend(unwrap.apply(item), timeout, sound -> IOUtils.closeQuietly(item));
         },
-        () -> {});
+        forgetIdle);
   }
 
   private static <T> T borrow(Pool<T> pool, Duration timeout) {

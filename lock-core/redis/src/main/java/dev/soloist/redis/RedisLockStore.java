@@ -61,8 +61,8 @@ public final class RedisLockStore implements LockStore {
     this.topology = topology;
     this.hinting = hinting;
     this.description = description;
-    keys = new Keys(options.namespace(), topology.isCluster());
-    runner = new Runner(topology, options, background);
+    keys = new Keys(options.namespace(), topology.isCluster() ? Hashing.CLUSTER : Hashing.NONE);
+    runner = new Runner(topology, keys, options, background);
     renewals = new Renewals(topology, keys, runner, background);
     hints = new Hints(topology, keys, background, options.timeout());
     doctor = new Doctor(topology, keys, runner, options);
@@ -138,6 +138,11 @@ public final class RedisLockStore implements LockStore {
     run(Script.RESET, name, List.of());
   }
 
+  @Override
+  public boolean correctFutureTimes(String name) {
+    return Records.number(run(Script.CORRECT, name, List.of())) == 1;
+  }
+
   /**
    * Redis expires whole records itself, so this finds only dead holders of jobs and shared names.
    */
@@ -191,7 +196,7 @@ public final class RedisLockStore implements LockStore {
 
   private Object run(Script script, String name, List<String> arguments) {
     checkOpen();
-    return runner.run(keys.step(script, name, arguments));
+    return runner.run(script, name, arguments);
   }
 
   /**

@@ -10,12 +10,12 @@ import java.time.Duration;
  * @param namespace keeps applications apart
  * @param timeout the limit of each wait within a call: for a connection, and for a reply
  * @param replicas how many replicas must confirm a grant or a renewal
- * @param connections the most connections in all, if the number of shards allows it
+ * @param connections the most connections in all, unless the servers need more
  */
 record RedisOptions(String namespace, Duration timeout, int replicas, int connections) {
   static final int DEFAULT_CONNECTIONS = 8;
 
-  /** One each for calls, renewals, hints and finding servers. */
+  /** One each for calls, renewals, releases and hints. */
   static final int MIN_CONNECTIONS = 4;
 
   RedisOptions {

@@ -6,16 +6,20 @@ import dev.soloist.spi.Settings;
 import dev.soloist.spi.StoreUrl;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.cert.Certificate;
+import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocketFactory;
@@ -54,7 +58,16 @@ public final class RedisStoreProvider implements LockStoreProvider {
           case "redis-cluster" -> cluster(url, options);
           default -> throw new IllegalArgumentException(url.scheme() + " is not a scheme of Redis");
         };
-    return new RedisLockStore(topology, options, true, url.toString());
+    return new RedisLockStore(topology, options, true, describe(url));
+  }
+
+  private static String describe(StoreUrl url) {
+    return !url.scheme().equals("redis-sentinel")
+            || Sentinels.isSafeToShow(path(url).split("/", 2)[0])
+        ? url.toString()
+        : url.endpoints(SENTINEL_PORT).stream()
+            .map(Object::toString)
+            .collect(Collectors.joining(",", url.scheme() + "://", ""));
   }
 
   private static Topology standalone(StoreUrl url, RedisOptions options) {
@@ -67,15 +80,16 @@ public final class RedisStoreProvider implements LockStoreProvider {
               + " URL names one server; for several, use redis-sentinel:// or redis-cluster://");
     }
     Dialer dialer =
-        new Dialer(credentials(url), database(path(url)), tls(url, url.scheme().equals("rediss")));
+        new Dialer(
+            addresses,
+            credentials(url),
+            database(path(url)),
+            tls(url, url.scheme().equals("rediss")));
     HostAndPort address = addresses.get(0);
-    // One connection each goes to renewals and hints.
+    // One connection goes to hints.
+    int callers = options.connections() - Node.RESERVED - 1;
     return new Topology.Single(
-        new Node(
-            "Redis at " + address,
-            dialer.to(address, options.timeout()),
-            options.connections() - 2,
-            options.timeout()));
+        Node.at(address, dialer.to(address, options.timeout()), callers, options.timeout()));
   }
 
   private static Topology sentinel(StoreUrl url, RedisOptions options) {
@@ -91,11 +105,12 @@ public final class RedisStoreProvider implements LockStoreProvider {
       throw new IllegalArgumentException("sentinel-user needs a sentinel-password");
     }
     SSLSocketFactory tls = tls(url, tlsParameter(url));
+    List<HostAndPort> addresses = addresses(url, SENTINEL_PORT);
+    Dialer toSentinels =
+        new Dialer(addresses, Stream.concat(user.stream(), password.stream()).toList(), 0, tls);
     return new SentinelTopology(
-        path[0],
-        addresses(url, SENTINEL_PORT),
-        new Dialer(Stream.concat(user.stream(), password.stream()).toList(), 0, tls),
-        new Dialer(credentials(url), database(path.length > 1 ? path[1] : ""), tls),
+        new Sentinels(path[0], addresses, toSentinels, options.timeout()),
+        new Dialer(addresses, credentials(url), database(path.length > 1 ? path[1] : ""), tls),
         options);
   }
 
@@ -105,8 +120,9 @@ public final class RedisStoreProvider implements LockStoreProvider {
       throw new IllegalArgumentException(
           "A Redis Cluster has only database 0; keep applications apart with namespace=");
     }
-    Dialer dialer = new Dialer(credentials(url), 0, tls(url, tlsParameter(url)));
-    return new ClusterTopology(addresses(url, PORT), dialer::to, options);
+    List<HostAndPort> seeds = addresses(url, PORT);
+    Dialer dialer = new Dialer(seeds, credentials(url), 0, tls(url, tlsParameter(url)));
+    return new ClusterTopology(seeds, dialer::to, Integer.MAX_VALUE, options);
   }
 
   private static List<HostAndPort> addresses(StoreUrl url, int defaultPort) {
@@ -165,7 +181,7 @@ public final class RedisStoreProvider implements LockStoreProvider {
         trusted.setCertificateEntry("ca-" + trusted.size(), certificate);
       }
       if (trusted.size() == 0) {
-        throw new IOException("it holds no certificate");
+        throw new CertificateException("none");
       }
       TrustManagerFactory trust =
           TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
@@ -174,12 +190,20 @@ public final class RedisStoreProvider implements LockStoreProvider {
       context.init(null, trust.getTrustManagers(), null);
       return context.getSocketFactory();
     } catch (IOException | GeneralSecurityException | InvalidPathException e) {
+      // Neither the path nor the cause, which quotes it: it may have swallowed the next parameter.
       throw new IllegalArgumentException(
           "ca must name a readable PEM file of certificates, but "
-              + Settings.quote(pemFile)
-              + " is none: "
-              + Settings.printable(e.toString()),
-          e);
+              + whyUnusable(e)
+              + ". Check the path, and that & stands between the URL's parameters");
     }
+  }
+
+  private static String whyUnusable(Exception failure) {
+    if (failure instanceof NoSuchFileException || failure instanceof InvalidPathException) {
+      return "there is no such file";
+    }
+    return failure instanceof AccessDeniedException
+        ? "this user may not read it"
+        : "no certificate can be read from it";
   }
 }

@@ -23,8 +23,9 @@ import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.exceptions.JedisDataException;
 
 /**
- * Renews a batch: as one command, or on a Cluster as one pipeline per shard with a command per
- * name. Whatever cannot be reached is left out of the result, and does not hold up the rest.
+ * Renews a batch: as one command, or where keys have slots as one pipeline per server with a
+ * command per name. Whatever cannot be reached is left out of the result, and does not hold up the
+ * rest.
  */
 final class Renewals {
   private static final Duration LEAST_PATIENCE = Duration.ofSeconds(1);
@@ -52,8 +53,18 @@ final class Renewals {
     if (batch.isEmpty()) {
       return new Tally().result();
     }
-    return (topology.isCluster() ? onShards(batch) : on(topology.primary(0), List.of(batch)))
-        .result();
+    return runner.findingTheHashing(
+        () -> (topology.isCluster() ? onShards(batch) : onOneServer(batch)).result());
+  }
+
+  private Tally onOneServer(List<Renewal> batch) {
+    return on(
+        topology.primary(0),
+        keys.hashing() == Hashing.NONE ? List.of(batch) : List.copyOf(byName(batch).values()));
+  }
+
+  private static Map<String, List<Renewal>> byName(List<Renewal> batch) {
+    return batch.stream().collect(Collectors.groupingBy(Renewal::name));
   }
 
   private Tally onShards(List<Renewal> batch) {
@@ -98,8 +109,7 @@ final class Renewals {
   private Map<Node, List<List<Renewal>>> byShard(List<Renewal> batch, Tally total) {
     // Fails once, and not once per name, if no node of the Cluster is known.
     Map<Node, List<List<Renewal>>> shards = new HashMap<>(2 * topology.shards().size());
-    batch.stream()
-        .collect(Collectors.groupingBy(Renewal::name))
+    byName(batch)
         .forEach(
             (name, group) -> {
               try {

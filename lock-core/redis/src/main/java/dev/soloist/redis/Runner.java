@@ -20,31 +20,91 @@ import redis.clients.jedis.exceptions.JedisRedirectionException;
 /** Runs steps on the right server: loads scripts, follows redirections and waits for replicas. */
 final class Runner {
   private static final int MAX_TRIES = 6;
-  private static final long MIGRATION_PAUSE_MILLIS = 20;
+  private static final long PAUSE_MILLIS = 20;
 
   private final Topology topology;
+  private final Keys keys;
   private final RedisOptions options;
   private final Background background;
 
-  Runner(Topology topology, RedisOptions options, Background background) {
+  Runner(Topology topology, Keys keys, RedisOptions options, Background background) {
     this.topology = topology;
+    this.keys = keys;
     this.options = options;
     this.background = background;
   }
 
-  /** Returns the script's reply, or throws a {@link LockStoreException}. */
-  Object run(Step step) {
+  /** Runs a script on a name's record, and returns its reply or throws a LockStoreException. */
+  Object run(Script script, String name, List<String> arguments) {
+    return findingTheHashing(() -> run(keys.step(script, name, arguments)));
+  }
+
+  /**
+   * Makes a call, and repeats it with the next hashing if the server finds its keys in different
+   * slots. Nothing else tells a sharded database behind one address from a single server.
+   */
+  <T> T findingTheHashing(Supplier<T> call) {
+    while (true) {
+      Hashing tried = keys.hashing();
+      try {
+        return call.get();
+      } catch (LockStoreException e) {
+        if (!Errors.isCrossSlot(e) || tried == Hashing.ENTERPRISE) {
+          throw e;
+        }
+        if (tried == Hashing.NONE) {
+          requireEverySlot();
+        }
+        keys.replace(tried);
+      }
+    }
+  }
+
+  /** Fails on one node of a Redis Cluster, which would serve only some of the names. */
+  private void requireEverySlot() {
+    for (int slot : List.of(0, Keys.SLOTS / 2, Keys.SLOTS - 1)) {
+      run(new Step(Script.PING, slot, 1, List.of(keys.record(Keys.tag(slot)))));
+    }
+  }
+
+  private Object run(Step step) {
     Node node = topology.primary(step.slot());
     try {
       return runOn(node, step);
     } catch (LockStoreException e) {
       // Else the first firing after a failover would fail on every replica, and be missed.
-      Node successor = e.isInDoubt() ? node : topology.primary(step.slot());
+      Node successor = successorOf(node, step, e);
       if (successor.equals(node)) {
         throw e;
       }
-      return runOn(successor, step);
+      return e.isInDoubt() ? repeatOn(successor, step, e) : runOn(successor, step);
     }
+  }
+
+  /** Returns where to repeat a step that failed, or the same node if it must not be repeated. */
+  private Node successorOf(Node node, Step step, LockStoreException failure) {
+    try {
+      return !failure.isInDoubt() || step.script().isRepeatable()
+          ? topology.primary(step.slot())
+          : node;
+    } catch (LockStoreException e) {
+      // That refusal must not take the place of a failure that is in doubt.
+      return node;
+    }
+  }
+
+  /** A primary's death also ends idle connections, so a call on one is in doubt. */
+  private Object repeatOn(Node successor, Step step, LockStoreException doubt) {
+    Object reply;
+    try {
+      reply = runOn(successor, step);
+    } catch (LockStoreException e) {
+      throw new LockStoreException(String.valueOf(e.getMessage()), doubt);
+    }
+    if (step.script().hidesFirstCall(reply)) {
+      throw doubt;
+    }
+    return reply;
   }
 
   private Object runOn(Node node, Step step) {
@@ -64,11 +124,7 @@ final class Runner {
     Node node = asked;
     Object reply = firstReply;
     for (int tries = 1; reply instanceof JedisDataException error; tries++) {
-      if (Errors.startsWith(error, "READONLY", "MASTERDOWN")) {
-        // A managed host fails over by moving its name, which only a new connection follows.
-        node.forgetIdle();
-        topology.suspect(node);
-      } else if (Errors.startsWith(error, "MOVED", "CLUSTERDOWN")) {
+      if (Errors.isFromReplica(error) || Errors.startsWith(error, "MOVED", "CLUSTERDOWN")) {
         topology.suspect(node);
       }
       Optional<Node> next =
@@ -87,13 +143,13 @@ final class Runner {
       return Optional.of(node);
     }
     if (error instanceof JedisRedirectionException redirection) {
-      return topology.redirect(redirection.getTargetNode());
+      return topology.redirect(node, redirection.getTargetNode());
     }
-    if (!Errors.startsWith(error, "TRYAGAIN")) {
+    if (!Errors.startsWith(error, "TRYAGAIN") && !Errors.isFromReplica(error)) {
       return Optional.empty();
     }
     try {
-      Thread.sleep(MIGRATION_PAUSE_MILLIS << tries);
+      Thread.sleep(PAUSE_MILLIS << tries);
       return Optional.of(topology.primary(step.slot()));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -114,7 +170,7 @@ final class Runner {
     boolean bulk = steps.size() > 1 || steps.get(0).keyCount() > 2;
     try {
       return node.use(
-          script == Script.RENEW,
+          script.lane(),
           bulk ? link -> guarded(link, talk) : talk,
           replies -> script.hidesFirstCall(replies.get(0)));
     } catch (LockStoreException e) {
@@ -134,6 +190,11 @@ final class Runner {
     List<Object> replies = link.replies(steps.size());
     if (options.replicas() > 0 && replies.stream().anyMatch(steps.get(0).script()::promises)) {
       awaitReplicas(node, link);
+    }
+    if (replies.stream().anyMatch(Errors::isFromReplica)) {
+      // A managed host fails over by moving its address, which only a new connection follows.
+      link.abort();
+      node.forgetIdle();
     }
     return replies;
   }

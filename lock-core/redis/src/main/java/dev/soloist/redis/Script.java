@@ -23,6 +23,7 @@ enum Script {
   PAUSE,
   EVICT,
   RESET,
+  CORRECT,
   SWEEP,
   PING;
 
@@ -51,13 +52,21 @@ enum Script {
     return digest;
   }
 
+  Node.Lane lane() {
+    return switch (this) {
+      case RENEW -> Node.Lane.RENEWALS;
+      case RELEASE -> Node.Lane.RELEASES;
+      default -> Node.Lane.CALLS;
+    };
+  }
+
   /** Returns whether the caller relies on what the script wrote, so that replicas must have it. */
   boolean promises(Object reply) {
     return !(reply instanceof JedisDataException)
         && switch (this) {
           case ACQUIRE -> Records.isGrant(reply);
           case RENEW, PAUSE, EVICT, RESET -> true;
-          case RELEASE, INSPECT, SWEEP, PING -> false;
+          case RELEASE, INSPECT, CORRECT, SWEEP, PING -> false;
         };
   }
 
@@ -74,7 +83,7 @@ enum Script {
     return switch (this) {
       case RELEASE -> failed || reply.equals(0L);
       case ACQUIRE -> failed;
-      case RENEW, PAUSE, EVICT, RESET, INSPECT, SWEEP, PING -> false;
+      case RENEW, PAUSE, EVICT, RESET, INSPECT, CORRECT, SWEEP, PING -> false;
     };
   }
 

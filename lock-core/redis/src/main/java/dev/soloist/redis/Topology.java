@@ -19,7 +19,7 @@ interface Topology extends AutoCloseable {
   }
 
   /** Returns the server that a Cluster node has redirected to. */
-  default Optional<Node> redirect(HostAndPort address) {
+  default Optional<Node> redirect(Node from, HostAndPort target) {
     return Optional.empty();
   }
 

@@ -2,6 +2,7 @@ package dev.soloist.redis;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.HostAndPort;
@@ -35,7 +36,9 @@ final class UserClients {
           LentConnections.of(pool, connection -> connection, timeout), pool.getMaxTotal(), options);
     }
     Supplier<Connection> lender = provider::getConnection;
-    return single(LentConnections.of(lender, connection -> connection, timeout), -1, options);
+    // Such a client replaces its whole pool after a failover.
+    return single(
+        LentConnections.of(lender, () -> {}, connection -> connection, timeout), -1, options);
   }
 
   @SuppressWarnings("deprecation") // Applications that have a JedisPool are whom this is for.
@@ -45,19 +48,18 @@ final class UserClients {
     Connections connections =
         pool instanceof JedisPool
             ? LentConnections.of(pool, Jedis::getConnection, options.timeout())
-            : LentConnections.of(lender, Jedis::getConnection, options.timeout());
+            : LentConnections.of(lender, pool::clear, Jedis::getConnection, options.timeout());
     return single(connections, pool.getMaxTotal(), options);
   }
 
   private static RedisLockStore single(
       Connections connections, int poolSize, RedisOptions options) {
     int budget = poolSize < 0 ? options.connections() : Math.min(poolSize, options.connections());
-    Node node = new Node(NAME, connections, budget - 2, options.timeout());
+    boolean hints = hasRoomForHints(poolSize);
+    Node node =
+        new Node(NAME, connections, budget - Node.RESERVED - (hints ? 1 : 0), options.timeout());
     return new RedisLockStore(
-        new Topology.Single(node),
-        options,
-        hasRoomForHints(poolSize),
-        "Redis, through the application's client");
+        new Topology.Single(node), options, hints, "Redis, through the application's client");
   }
 
   private static RedisLockStore onCluster(ClusterConnectionProvider cluster, RedisOptions options) {
@@ -65,18 +67,30 @@ final class UserClients {
     if (seeds.isEmpty()) {
       throw new IllegalArgumentException("The Jedis Cluster client knows no node; is it closed?");
     }
+    int poolSize =
+        cluster.getNodes().values().stream()
+            .mapToInt(Pool::getMaxTotal)
+            .filter(size -> size >= 0)
+            .min()
+            .orElse(Integer.MAX_VALUE);
     Topology topology =
         new ClusterTopology(
             seeds,
-            (address, timeout) -> {
-              Supplier<Connection> lender = () -> cluster.getConnection(address);
-              return LentConnections.of(lender, connection -> connection, timeout);
-            },
+            (address, timeout) ->
+                LentConnections.of(
+                    () -> cluster.getConnection(address),
+                    () ->
+                        Optional.ofNullable(cluster.getNodes().get(address.toString()))
+                            .ifPresent(Pool::clear),
+                    connection -> connection,
+                    timeout),
+            poolSize,
             options);
-    boolean hints =
-        cluster.getNodes().values().stream().allMatch(pool -> hasRoomForHints(pool.getMaxTotal()));
     return new RedisLockStore(
-        topology, options, hints, "Redis Cluster, through the application's client");
+        topology,
+        options,
+        hasRoomForHints(poolSize),
+        "Redis Cluster, through the application's client");
   }
 
   /** The subscription keeps a connection, which a small pool cannot spare. */

@@ -23,8 +23,6 @@ end
 
 --#include record.lua
 
-local WAITER_PATIENCE = 5e6
-
 local id, mode, owner = string.match(ARGV[1], ASKER .. '$')
 local schedule, firing = ARGV[4], tonumber(ARGV[5] or '')
 local record, failure = load(KEYS[1])
@@ -93,7 +91,7 @@ end
 local seat = record.live[id]
 if not seat then
   local refusal = schedule and claim_refusal() or lock_refusal()
-  if refusal then return refusal end
+  if refusal then return on_replica(record) or refusal end
   local token, no_token = next_token()
   if no_token then return no_token end
   redis.call('SET', KEYS[2], token)

@@ -4,6 +4,7 @@
 
 local FORMAT = 'format=1\n'
 local RETENTION = 800 * 86400 * 1e6
+local WAITER_PATIENCE = 5e6
 local EXACT = 2 ^ 53 -- Lua's numbers are doubles, and whole ones are exact below this.
 
 local OWNER = '(host=[^\t]*\tpid=%-?%d+\tnode=[^\t]*\ttrace=[^\t]*)'
@@ -41,8 +42,11 @@ end
 
 local function read_waiter(record, text)
   local id, deadline = string.match(text, '^([^\t]+)\tuntil=(%d+)$')
-  if id and tonumber(deadline) > now then record.waiters[id] = tonumber(deadline) end
-  return id
+  if not id then return false end
+  -- A place that was taken while the clock was ahead would keep readers out for as long.
+  local left = deadline - now
+  if left > 0 and left <= 2 * WAITER_PATIENCE then record.waiters[id] = tonumber(deadline) end
+  return true
 end
 
 local function read_run(runs, text)
@@ -84,7 +88,7 @@ local function load(key)
   local text, failure = fetch(key)
   if failure then return nil, failure end
   local record = {key = key, seats = {}, live = {}, waiters = {}, runs = {}, replaced = {},
-    expired = 0}
+    expired = 0, stored = text ~= false}
   if not text then return record end
   local version = string.match(text, '^format=(%d+)')
   if not version then return damaged(key, 'it does not start with a format version') end
@@ -140,6 +144,7 @@ end
 
 local function save(record)
   local lines, deadline = lines_of(record)
+  record.stored = record.paused or deadline > now
   local text = FORMAT .. table.concat(lines, '\n') .. '\n'
   if record.paused then
     redis.call('SET', record.key, text)
@@ -148,6 +153,13 @@ local function save(record)
   else
     redis.call('DEL', record.key)
   end
+end
+
+-- Returns an error reply on a replica, whose record may be out of date, and otherwise nil. It is for
+-- a step that is about to answer without a write: a replica refuses even a SET that changes nothing.
+local function on_replica(record)
+  local reply = redis.pcall('SET', record.key, '', record.stored and 'NX' or 'XX')
+  return type(reply) == 'table' and string.find(reply.err or '', 'READONLY') and reply or nil
 end
 
 local function prolong(seat, millis)

@@ -17,7 +17,7 @@ local function prolong_alone(key, id, millis)
 end
 
 -- Many readers of one name cost one load and one save.
-local records, changed = {}, {}
+local records, changed, lacking = {}, {}, nil
 local function renew(key, id, millis)
   local record, failure = records[key], nil
   if not record then
@@ -26,7 +26,10 @@ local function renew(key, id, millis)
   end
   records[key] = record
   local seat = record and record.live[id]
-  if not seat then return failure or 0 end
+  if not seat then
+    lacking = record or lacking
+    return failure or 0
+  end
   prolong(seat, millis)
   changed[key] = record
   return 1
@@ -35,4 +38,4 @@ end
 local answers = {}
 for i, key in ipairs(KEYS) do answers[i] = renew(key, ARGV[2 * i - 1], ARGV[2 * i]) end
 for _, record in pairs(changed) do save(record) end
-return answers
+return lacking and on_replica(lacking) or answers

@@ -49,6 +49,11 @@ class BadInputTest {
           redis-sentinel://:hunter2@127.0.0.1:1                 | master's name
           redis-sentinel://:hunter2@127.0.0.1:1/m?sentinel-user=u | needs a sentinel-password
           redis-cluster://:hunter2@127.0.0.1:1/3                | only database 0
+          rediss://127.0.0.1:1?ca=ca.pem;password=hunter2       | readable PEM file
+          rediss://127.0.0.1:1?ca=ca.pem%00hunter2              | readable PEM file
+          redis://127.0.0.1:1?replicas=1?password=hunter2       | replicas must be a whole number
+          redis://127.0.0.1:1?connections=8,password=hunter2    | connections must be a whole number
+          redis-sentinel://127.0.0.1:1/m?tls=true;sentinel-password=hunter2 | tls must be true or false
           """)
   void aWrongUrlIsRefusedBeforeAnyConnection(String url, String cause) {
     assertThatIllegalArgumentException()
@@ -80,6 +85,18 @@ class BadInputTest {
     String address = "127.0.0.1:" + Ports.free();
     assertRefused(() -> Locker.open(url.formatted(":" + SECRET + "@" + address)))
         .hasMessageContainingAll("Cannot connect", address, "refused");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"m,password=hunter2", "m#hunter2", "m%3Fsentinel-password=hunter2"})
+  void aMasterNameThatMayHideAPasswordIsNotShown(String master) {
+    try (RedisServer sentinel = SERVER.launchSentinel("m")) {
+      String url = patient("redis-sentinel://" + sentinel.address() + "/" + master);
+      assertRefused(() -> Locker.open(url)).hasMessageContaining("knows no master");
+      try (LockStore store = Support.store(url)) {
+        assertThat(store.toString()).contains(sentinel.address()).doesNotContain(SECRET);
+      }
+    }
   }
 
   @Test
@@ -132,6 +149,7 @@ class BadInputTest {
               () -> store.setPaused("bad", true),
               () -> store.evict("bad"),
               () -> store.reset("bad"),
+              () -> store.correctFutureTimes("bad"),
               store::sweep);
       steps.forEach(step -> assertRefused(step).hasMessageContainingAll(key, cause));
 

@@ -4,17 +4,22 @@ import static dev.soloist.redis.Support.eventually;
 import static dev.soloist.redis.Support.patient;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.soloist.LockStoreException;
 import dev.soloist.Locker;
+import dev.soloist.servers.Ports;
 import dev.soloist.servers.RedisCluster;
 import dev.soloist.servers.RedisServer;
+import dev.soloist.servers.TcpProxy;
 import dev.soloist.spi.LockStore;
 import dev.soloist.spi.RenewResult;
 import dev.soloist.spi.Renewal;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
@@ -36,9 +41,11 @@ class ClusterTest {
       assertThat(store.renew(Support.renewals(names)).validFor()).containsOnlyKeys(names);
       assertThat(locker.admin().locks()).hasSize(1000);
     }
-    assertThatThrownBy(() -> Locker.open(patient(nodes.get(0).url())))
-        .isInstanceOf(LockStoreException.class)
-        .hasMessageContaining("use redis-cluster://");
+    for (RedisServer node : nodes) {
+      assertThatThrownBy(() -> Locker.open(patient(node.url())))
+          .isInstanceOf(LockStoreException.class)
+          .hasMessageContaining("use redis-cluster://");
+    }
   }
 
   @Test
@@ -106,6 +113,44 @@ class ClusterTest {
 
       assertThat(Support.take(idle, "{a}new")).isGreaterThan(token);
       assertThat(idle.inspect("{a}held").holders()).hasSize(1);
+    }
+  }
+
+  @Test
+  void aNodeThatNamesADeadPrimaryIsNotTheOnlyOneAsked() {
+    try (TcpProxy stale = TcpProxy.to(nodes.get(0));
+        LockStore store =
+            Support.store(patient(stale.reroute("redis-cluster://:pw@" + cluster.address())))) {
+      stale.replaceInReplies(":" + nodes.get(1).port() + "\r", ":" + Ports.free() + "\r");
+
+      Support.names(20).forEach(name -> Support.take(store, name));
+      assertThat(nodes.get(1).cli("DBSIZE")).isNotEqualTo("0");
+    }
+  }
+
+  @Test
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "needs a second loopback address")
+  void aRedirectionWithoutAHostLeadsToTheHostThatSentIt() {
+    assumeTrue(!Support.version(nodes.get(0)).startsWith("6."), "Redis 6 always names a host");
+    for (RedisServer node : nodes) {
+      node.cli("CONFIG", "SET", "bind", "127.0.0.1 127.0.0.2");
+      node.cli("CONFIG", "SET", "cluster-preferred-endpoint-type", "unknown-endpoint");
+    }
+    String key = "soloist:default:lock:moving";
+    String slot = cluster.cli("CLUSTER", "KEYSLOT", key);
+    try (LockStore store =
+        Support.store(patient("redis-cluster://:pw@127.0.0.2:" + cluster.port()))) {
+      Support.take(store, "moving");
+      RedisServer from = ownerOf(key);
+      RedisServer to = nodes.get((nodes.indexOf(from) + 1) % 3);
+      to.cli("CLUSTER", "SETSLOT", slot, "IMPORTING", from.cli("CLUSTER", "MYID"));
+      from.cli("CLUSTER", "SETSLOT", slot, "MIGRATING", to.cli("CLUSTER", "MYID"));
+      migrate(key, from, to);
+
+      assertThat(Support.free(store, "moving")).isTrue();
+      assertThat(to.cli("CLIENT", "LIST").lines().filter(line -> line.contains(" name=soloist ")))
+          .isNotEmpty()
+          .allMatch(line -> line.contains(" laddr=127.0.0.2:"));
     }
   }
 

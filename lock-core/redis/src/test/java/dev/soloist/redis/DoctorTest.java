@@ -12,6 +12,7 @@ import dev.soloist.Firing;
 import dev.soloist.LockStoreException;
 import dev.soloist.Locker;
 import dev.soloist.servers.RedisServer;
+import dev.soloist.servers.TcpProxy;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.Charset;
 import java.time.Instant;
@@ -19,6 +20,8 @@ import java.util.logging.Logger;
 import java.util.logging.SimpleFormatter;
 import java.util.logging.StreamHandler;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class DoctorTest {
   @Test
@@ -28,7 +31,8 @@ class DoctorTest {
       assertThat(locker.admin().diagnose())
           .filteredOn(finding -> finding.severity() == OK)
           .extracting(Finding::check)
-          .contains("privileges", "pub/sub", "eviction policy", "persistence", "replication");
+          .contains(
+              "version", "privileges", "pub/sub", "eviction policy", "persistence", "replication");
       assertThat(locker.admin().locks()).isEmpty();
     }
   }
@@ -69,6 +73,7 @@ class DoctorTest {
       assertThat(locker.jobs().run("job", Firing.at(Instant.now()), lease -> {}).ran()).isTrue();
       assertThat(locker.admin().jobs()).hasSize(1);
       assertFinding(locker, "eviction policy", WARNING, "hides");
+      assertFinding(locker, "version", WARNING, "hides");
 
       assertThatThrownBy(() -> waiting.tryAcquire("lock"))
           .isInstanceOf(LockStoreException.class)
@@ -86,6 +91,21 @@ class DoctorTest {
 
       server.cli("ACL", "SETUSER", "app", "-del");
       assertFinding(locker, "privileges", ERROR, "Give the user");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"5.9.0,WARNING", "6.0.9,WARNING", "6.2.0,OK", "6.10,OK", "10.0,OK", "next,WARNING"})
+  void theVersionIsComparedWithTheOldestSupportedOne(String version, Finding.Severity severity) {
+    try (RedisServer server = RedisServer.launch();
+        TcpProxy proxy = TcpProxy.to(server);
+        Locker locker = Locker.open(patient(proxy.url()))) {
+      String line = "redis_version:" + Support.version(server);
+      // Of the same length, which the reply has announced.
+      proxy.replaceInReplies(
+          line, ("%-" + line.length() + "s").formatted("redis_version:" + version));
+
+      assertFinding(locker, "version", severity, severity == OK ? version : "6.2");
     }
   }
 

@@ -86,7 +86,7 @@ class SentinelTest {
     try (LockStore store = Support.store(patient(group.url()))) {
       assertThatThrownBy(() -> Locker.open(patient(group.url() + "-typo")))
           .isInstanceOf(LockStoreException.class)
-          .hasMessageContaining("knows no master named");
+          .hasMessageContaining("knows no master");
       Support.take(store, "lock");
       group.sentinels().forEach(RedisServer::kill);
 

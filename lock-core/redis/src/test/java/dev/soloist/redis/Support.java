@@ -21,6 +21,9 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
+import redis.clients.jedis.DefaultJedisClientConfig;
+import redis.clients.jedis.JedisClientConfig;
+import redis.clients.jedis.RedisProtocol;
 
 /** What the tests of this module share. */
 final class Support {
@@ -30,6 +33,12 @@ final class Support {
   /** What the manual tells operators to allow. */
   static final String PRIVILEGES =
       "~soloist:* &soloist:* +eval +evalsha +get +set +del +time +publish +subscribe +unsubscribe +scan";
+
+  static final JedisClientConfig PATIENT_CLIENT =
+      DefaultJedisClientConfig.builder()
+          .protocol(RedisProtocol.RESP2)
+          .timeoutMillis(30_000)
+          .build();
 
   private Support() {}
 
@@ -99,6 +108,10 @@ final class Support {
     Matcher line =
         Pattern.compile("(?m)^" + label + "[:=](\\d+)").matcher(server.cli("INFO", "everything"));
     return line.find() ? Long.parseLong(line.group(1)) : 0;
+  }
+
+  static String version(RedisServer server) {
+    return server.cli("INFO", "server").replaceFirst("(?s).*redis_version:(\\S+).*", "$1");
   }
 
   static long scriptCalls(RedisServer server) {

@@ -2,6 +2,8 @@ package dev.soloist.servers;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A Redis Cluster of three primaries, without replicas. */
 public final class RedisCluster extends ServerGroup<RedisServer> {
@@ -19,6 +21,23 @@ public final class RedisCluster extends ServerGroup<RedisServer> {
   /** Starts a cluster whose nodes have these settings. */
   public static RedisCluster launch(RedisServer.Builder nodes) {
     return launched(new RedisCluster(nodes));
+  }
+
+  /**
+   * Starts one node that serves every slot. Like a sharded database behind a proxy, it has one
+   * address, redirects nobody, and refuses a script whose keys are in different slots.
+   */
+  public static RedisServer launchOneNode() {
+    RedisServer node = RedisServer.builder().config("cluster-enabled", "yes").launch();
+    try {
+      Stream<String> slots = IntStream.range(0, 16_384).mapToObj(Integer::toString);
+      node.cli(Stream.concat(Stream.of("CLUSTER", "ADDSLOTS"), slots).toArray(String[]::new));
+      Wait.until(() -> servesSlots(node), () -> node + " serves no slots:\n" + node.log());
+      return node;
+    } catch (RuntimeException e) {
+      node.close();
+      throw e;
+    }
   }
 
   @Override
@@ -45,7 +64,10 @@ public final class RedisCluster extends ServerGroup<RedisServer> {
 
   @Override
   boolean isReady() {
-    return members().stream()
-        .allMatch(node -> node.cli("CLUSTER", "INFO").contains("cluster_state:ok"));
+    return members().stream().allMatch(RedisCluster::servesSlots);
+  }
+
+  private static boolean servesSlots(RedisServer node) {
+    return node.cli("CLUSTER", "INFO").contains("cluster_state:ok");
   }
 }

@@ -45,6 +45,11 @@ public final class RedisServer extends ServerProcess {
     return cli.addAll(List.of(arguments)).run();
   }
 
+  /** Starts a sentinel that names this server as the primary, whatever other sentinels say. */
+  public RedisServer launchSentinel(String masterName) {
+    return settings.sentinelOf(masterName, this).launch();
+  }
+
   String userInfo() {
     return settings.user == null
         ? Urls.userInfo(null, settings.password)
