@@ -8,6 +8,7 @@ import dev.soloist.LockStoreException;
 import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.LockStore;
+import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.Release;
 import dev.soloist.spi.RenewResult;
 import dev.soloist.spi.Renewal;
@@ -22,6 +23,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.Protocol.Command;
@@ -55,6 +57,7 @@ public final class RedisLockStore implements LockStore {
   private final Renewals renewals;
   private final Hints hints;
   private final Doctor doctor;
+  private final RecordStore records;
   private volatile boolean closed;
 
   RedisLockStore(Topology topology, RedisOptions options, boolean hinting, String description) {
@@ -66,6 +69,9 @@ public final class RedisLockStore implements LockStore {
     renewals = new Renewals(topology, keys, runner, background);
     hints = new Hints(topology, keys, background, options.timeout());
     doctor = new Doctor(topology, keys, runner, options);
+    records =
+        new RedisRecordStore(
+            new RecordKeys(options.namespace()), this::runOnKeys, this::watchChannel, description);
   }
 
   /**
@@ -108,7 +114,7 @@ public final class RedisLockStore implements LockStore {
 
   @Override
   public Watch watch(String name, Runnable hint) {
-    return hinting ? hints.watch(name, hint) : () -> {};
+    return watchChannel(keys.record(name), hint);
   }
 
   @Override
@@ -175,6 +181,11 @@ public final class RedisLockStore implements LockStore {
   }
 
   @Override
+  public Optional<RecordStore> records() {
+    return Optional.of(records);
+  }
+
+  @Override
   public List<Finding> diagnose() {
     checkOpen();
     return doctor.diagnose();
@@ -197,6 +208,16 @@ public final class RedisLockStore implements LockStore {
   private Object run(Script script, String name, List<String> arguments) {
     checkOpen();
     return runner.run(script, name, arguments);
+  }
+
+  private Object runOnKeys(Script script, List<String> given, List<String> arguments) {
+    checkOpen();
+    List<String> words = Stream.concat(given.stream(), arguments.stream()).toList();
+    return runner.run(new Step(script, keys.slot(given.get(0)), given.size(), words));
+  }
+
+  private Watch watchChannel(String channel, Runnable hint) {
+    return hinting ? hints.watch(channel, hint) : () -> {};
   }
 
   /**

@@ -67,7 +67,8 @@ final class Runner {
     }
   }
 
-  private Object run(Step step) {
+  /** Runs a step whose keys share a slot under every hashing. */
+  Object run(Step step) {
     Node node = topology.primary(step.slot());
     try {
       return runOn(node, step);
@@ -167,7 +168,8 @@ final class Runner {
           Supplier<List<Object>> call = () -> call(node, link, steps, withSource, asking);
           return script.isRepeatable() ? call.get() : once(node, link, call);
         };
-    boolean bulk = steps.size() > 1 || steps.get(0).keyCount() > 2;
+    boolean bulk =
+        steps.size() > 1 || steps.get(0).keyCount() > 2 || script == Script.RECORDS_WRITE;
     try {
       return node.use(
           script.lane(),

@@ -25,16 +25,17 @@ enum Script {
   RESET,
   CORRECT,
   SWEEP,
-  PING;
+  PING,
+  RECORDS_READ,
+  RECORDS_WRITE,
+  RECORDS_DELETE,
+  RECORDS_NAMES;
 
   private final String source;
   private final String digest;
 
   Script() {
-    source =
-        Pattern.compile("(?m)^--#include (\\S+)$")
-            .matcher(read(name().toLowerCase(Locale.ROOT) + ".lua"))
-            .replaceAll(include -> Matcher.quoteReplacement(read(include.group(1))));
+    source = withIncludes(name().toLowerCase(Locale.ROOT).replace('_', '/') + ".lua");
     try {
       digest =
           HexFormat.of()
@@ -66,15 +67,17 @@ enum Script {
         && switch (this) {
           case ACQUIRE -> Records.isGrant(reply);
           case RENEW, PAUSE, EVICT, RESET -> true;
-          case RELEASE, INSPECT, CORRECT, SWEEP, PING -> false;
+          case RECORDS_WRITE, RECORDS_DELETE -> reply.equals(1L);
+          case RELEASE, INSPECT, CORRECT, SWEEP, PING, RECORDS_READ, RECORDS_NAMES -> false;
         };
   }
 
   /**
-   * Returns whether a second call does no harm. One without a holder's id could hit a successor.
+   * Returns whether a second call does no harm. One without a holder's id could hit a successor,
+   * and a record's write would take its own effect for a conflict.
    */
   boolean isRepeatable() {
-    return this != EVICT && this != RESET;
+    return this != EVICT && this != RESET && this != RECORDS_WRITE && this != RECORDS_DELETE;
   }
 
   /** Returns whether the reply to a repeated call leaves open what the first call did. */
@@ -83,8 +86,14 @@ enum Script {
     return switch (this) {
       case RELEASE -> failed || reply.equals(0L);
       case ACQUIRE -> failed;
-      case RENEW, PAUSE, EVICT, RESET, INSPECT, CORRECT, SWEEP, PING -> false;
+      default -> false;
     };
+  }
+
+  private static String withIncludes(String file) {
+    return Pattern.compile("(?m)^--#include (\\S+)$")
+        .matcher(read(file))
+        .replaceAll(include -> Matcher.quoteReplacement(withIncludes(include.group(1))));
   }
 
   private static String read(String file) {

@@ -91,7 +91,7 @@ end
 local seat = record.live[id]
 if not seat then
   local refusal = schedule and claim_refusal() or lock_refusal()
-  if refusal then return on_replica(record) or refusal end
+  if refusal then return on_replica(record.key, record.stored) or refusal end
   local token, no_token = next_token()
   if no_token then return no_token end
   redis.call('SET', KEYS[2], token)

@@ -2,7 +2,8 @@
 -- No value has a control character, so none is escaped. Times are microseconds since 1970 on the
 -- server's clock; only a firing is in milliseconds. The including script defines `now`.
 
-local FORMAT = 'format=1\n'
+--#include stored.lua
+
 local RETENTION = 800 * 86400 * 1e6
 local WAITER_PATIENCE = 5e6
 local EXACT = 2 ^ 53 -- Lua's numbers are doubles, and whole ones are exact below this.
@@ -71,35 +72,16 @@ local function read_line(record, line)
   return record.paused
 end
 
-local function damaged(key, why)
-  return nil, redis.error_reply('DAMAGED ' .. key .. ' is damaged (' .. why .. ')')
-end
-
--- Returns the key's text or false; or nil and an error reply.
-local function fetch(key)
-  local text = redis.pcall('GET', key)
-  if type(text) ~= 'table' then return text end
-  if string.find(text.err, 'WRONGTYPE') then return damaged(key, 'it is not a string') end
-  return nil, text
-end
-
 -- Returns the record without what has expired; or nil and an error reply.
 local function load(key)
-  local text, failure = fetch(key)
+  local text, failure = fetch_body(key)
   if failure then return nil, failure end
   local record = {key = key, seats = {}, live = {}, waiters = {}, runs = {}, replaced = {},
     expired = 0, stored = text ~= false}
   if not text then return record end
-  local version = string.match(text, '^format=(%d+)')
-  if not version then return damaged(key, 'it does not start with a format version') end
-  if version ~= '1' then
-    return nil, redis.error_reply('FORMAT ' .. key .. ' has format version ' .. version)
-  end
-  if string.sub(text, 1, #FORMAT) ~= FORMAT or string.sub(text, -1) ~= '\n' then
-    return damaged(key, 'a line is cut off')
-  end
+  if text ~= '' and string.sub(text, -1) ~= '\n' then return damaged(key, 'a line is cut off') end
   local number = 1
-  for line in string.gmatch(string.sub(text, #FORMAT + 1), '([^\n]*)\n') do
+  for line in string.gmatch(text, '([^\n]*)\n') do
     number = number + 1
     if not read_line(record, line) then
       return damaged(key, 'line ' .. number .. ' is not in format 1')
@@ -153,13 +135,6 @@ local function save(record)
   else
     redis.call('DEL', record.key)
   end
-end
-
--- Returns an error reply on a replica, whose record may be out of date, and otherwise nil. It is for
--- a step that is about to answer without a write: a replica refuses even a SET that changes nothing.
-local function on_replica(record)
-  local reply = redis.pcall('SET', record.key, '', record.stored and 'NX' or 'XX')
-  return type(reply) == 'table' and string.find(reply.err or '', 'READONLY') and reply or nil
 end
 
 local function prolong(seat, millis)

@@ -30,7 +30,7 @@ elseif seat then
     if other == seat then table.remove(record.seats, place) break end
   end
 end
-if not (seat or waited or ended) then return on_replica(record) or 0 end
+if not (seat or waited or ended) then return on_replica(record.key, record.stored) or 0 end
 save(record)
 hint(KEYS[1])
 return seat and 1 or 0

@@ -38,4 +38,4 @@ end
 local answers = {}
 for i, key in ipairs(KEYS) do answers[i] = renew(key, ARGV[2 * i - 1], ARGV[2 * i]) end
 for _, record in pairs(changed) do save(record) end
-return lacking and on_replica(lacking) or answers
+return lacking and on_replica(lacking.key, lacking.stored) or answers

@@ -13,6 +13,7 @@ import dev.soloist.servers.RedisCluster;
 import dev.soloist.servers.RedisServer;
 import dev.soloist.servers.TcpProxy;
 import dev.soloist.spi.LockStore;
+import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.RenewResult;
 import dev.soloist.spi.Renewal;
 import java.util.List;
@@ -69,6 +70,32 @@ class ClusterTest {
       assertThat(store.renew(renewal).validFor()).containsOnlyKeys("moving");
       assertThat(Support.free(store, "moving")).isTrue();
       assertThat(Support.take(store, "moving")).isGreaterThan(token);
+    }
+  }
+
+  @Test
+  void recordsFollowTheirSlotAndAreNeverListedInPart() {
+    String key = "soloist:default:record:{default}:key";
+    String slot = cluster.cli("CLUSTER", "KEYSLOT", key);
+    try (LockStore store = Support.store(patient(cluster.url()))) {
+      RecordStore records = store.records().orElseThrow();
+      Support.create(records, "key");
+      RedisServer from = ownerOf(key);
+      RedisServer to = nodes.get((nodes.indexOf(from) + 1) % 3);
+      to.cli("CLUSTER", "SETSLOT", slot, "IMPORTING", from.cli("CLUSTER", "MYID"));
+      from.cli("CLUSTER", "SETSLOT", slot, "MIGRATING", to.cli("CLUSTER", "MYID"));
+      migrate(key, from, to);
+
+      assertThat(records.read("key").entry()).isNotNull();
+      assertThatThrownBy(() -> Support.create(records, "other")).hasMessageContaining("moved");
+      assertThatThrownBy(() -> Support.scanKeys(records, "")).hasMessageContaining("moved");
+
+      migrate("soloist:default:index:{default}:", from, to);
+      for (RedisServer node : List.of(to, from)) {
+        node.cli("CLUSTER", "SETSLOT", slot, "NODE", to.cli("CLUSTER", "MYID"));
+      }
+      Support.create(records, "other");
+      assertThat(Support.scanKeys(records, "")).containsExactly("key", "other");
     }
   }
 

@@ -95,6 +95,23 @@ class FailoverTest {
     }
   }
 
+  @Test
+  void recordsAreNeverAnsweredFromTheReplica() {
+    try (LockStore reading = store(Client.OWN);
+        LockStore scanning = store(Client.OWN);
+        LockStore writing = store(Client.OWN);
+        LockStore deleting = store(Client.OWN)) {
+      Support.create(writing.records().orElseThrow(), "key");
+      Stream.of(reading, scanning, deleting).forEach(LockStore::ping);
+      failOver();
+
+      assertThat(Support.scanKeys(scanning.records().orElseThrow(), "")).isEmpty();
+      assertThat(reading.records().orElseThrow().read("key").entry()).isNull();
+      String version = Support.create(writing.records().orElseThrow(), "key");
+      assertThat(deleting.records().orElseThrow().delete("key", version)).isTrue();
+    }
+  }
+
   private LockStore store(Client client) {
     HostAndPort server = new HostAndPort(address.host(), address.port());
     return switch (client) {

@@ -32,10 +32,12 @@ class SentinelTest {
   void confirmedLocksAndClaimsOutliveThePrimary() {
     Firing firing = Firing.at(Instant.now());
     try (LockStore store = Support.store(patient(group.url()));
+        LockStore confirming = Support.store(patient(group.url(), "replicas=1"));
         Locker locker = Locker.open(patient(group.url(), "replicas=1"))) {
       assertThat(locker.jobs().run("job", firing, lease -> {}).ran()).isTrue();
       Lease held = locker.acquire("lock", LockOptions.defaults().withLease(Support.LONG));
       Support.assertHintsFlow(store, "before");
+      String version = Support.create(confirming.records().orElseThrow(), "key");
 
       group.crashPrimary();
 
@@ -45,6 +47,7 @@ class SentinelTest {
       held.complete();
       assertThat(Support.take(store, "lock")).isGreaterThan(held.token());
       Support.assertHintsFlow(store, "after");
+      assertThat(store.records().orElseThrow().delete("key", version)).isTrue();
     }
   }
 

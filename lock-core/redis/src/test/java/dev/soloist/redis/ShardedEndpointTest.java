@@ -64,6 +64,7 @@ class ShardedEndpointTest {
         LockStore renewing = stores.get();
         LockStore diagnosing = stores.get();
         Locker locker = Locker.builder(stores.get()).build()) {
+      Support.assertRecordsWork(taking, NAMES);
       List<Long> tokens = NAMES.stream().map(name -> Support.take(taking, name)).toList();
       assertThat(renewing.renew(Support.renewals(NAMES)).validFor()).containsOnlyKeys(NAMES);
       assertThat(diagnosing.diagnose()).noneMatch(f -> f.severity() == Finding.Severity.ERROR);

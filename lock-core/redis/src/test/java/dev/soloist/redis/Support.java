@@ -10,10 +10,12 @@ import dev.soloist.servers.RedisServer;
 import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.LockStore;
+import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.Release;
 import dev.soloist.spi.Renewal;
 import dev.soloist.spi.StoreUrl;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.regex.Matcher;
@@ -93,6 +95,37 @@ final class Support {
     free(store, name);
     eventually().until(hints::tryAcquire);
     watch.close();
+  }
+
+  /** Creates a record, and returns its version. */
+  static String create(RecordStore records, String key) {
+    return records.write(new RecordStore.Write(key, "text", null)).orElseThrow();
+  }
+
+  static List<String> scanKeys(RecordStore records, String prefix) {
+    List<String> keys = new ArrayList<>();
+    String cursor = null;
+    do {
+      RecordStore.Page page = records.scan(prefix, cursor, 100);
+      page.entries().forEach(entry -> keys.add(entry.key()));
+      cursor = page.next();
+    } while (cursor != null);
+    return keys;
+  }
+
+  /** Requires that records with these keys are created, listed, changed, read and deleted. */
+  static void assertRecordsWork(LockStore store, List<String> keys) {
+    RecordStore records = store.records().orElseThrow();
+    List<String> versions = keys.stream().map(key -> create(records, key)).toList();
+    assertThat(scanKeys(records, "")).containsExactlyInAnyOrderElementsOf(keys);
+    for (int i = 0; i < keys.size(); i++) {
+      String key = keys.get(i);
+      assertThat(records.write(new RecordStore.Write(key, "again", null))).isEmpty();
+      String next = records.write(new RecordStore.Write(key, "new", versions.get(i))).orElseThrow();
+      assertThat(records.read(key).entry()).isEqualTo(new RecordStore.Entry(key, "new", next));
+      assertThat(records.delete(key, next)).isTrue();
+      assertThat(records.read(key).entry()).isNull();
+    }
   }
 
   static Finding finding(Locker locker, String check) {

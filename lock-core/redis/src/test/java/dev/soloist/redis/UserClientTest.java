@@ -143,6 +143,7 @@ class UserClientTest {
       assertThat(locker.jobs().run("job", firing, lease -> {}).ran()).isTrue();
       assertThat(locker.jobs().run("job", firing, lease -> {}).ran()).isFalse();
 
+      Support.assertRecordsWork(store, names);
       Support.assertHintsFlow(store, "watched");
       for (String check : List.of("privileges", "pub/sub", "eviction policy")) {
         assertThat(Support.finding(locker, check).severity()).isEqualTo(Finding.Severity.OK);
