@@ -37,7 +37,8 @@ final class Discovery<T> {
       return first();
     }
     if (System.nanoTime() - askedAt > maxAgeNanos && turn.tryAcquire()) {
-      askAgain();
+      // No pause: this caller's next step may fail, and its refresh must then ask with that doubt.
+      askAgain(0);
     }
     return requireNonNull(known);
   }
@@ -45,7 +46,7 @@ final class Discovery<T> {
   /** Brings the answer up to date, or waits for the caller who is doing so. */
   void refresh() {
     if (Background.acquire(turn, timeout)) {
-      askAgain();
+      askAgain(PAUSE_NANOS);
     }
   }
 
@@ -66,12 +67,12 @@ final class Discovery<T> {
   }
 
   /** Ends the caller's turn. */
-  private void askAgain() {
+  private void askAgain(long pauseAfterAnswer) {
     long start = System.nanoTime();
     try {
       if (start - askedAt > pauseNanos) {
         ask();
-        pauseNanos = PAUSE_NANOS;
+        pauseNanos = pauseAfterAnswer;
       }
     } catch (LockStoreException e) {
       // Servers that are slow to fail must not slow down every call.
