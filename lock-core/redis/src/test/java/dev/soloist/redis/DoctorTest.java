@@ -84,7 +84,9 @@ class DoctorTest {
   @Test
   void missingPrivilegesAreDiagnosed() {
     try (RedisServer server =
-            RedisServer.builder().user("app", "pw", "~*", "+@all", "-scan").launch();
+            RedisServer.builder()
+                .user("app", "pw", "~*", "resetchannels", "+@all", "-scan")
+                .launch();
         Locker locker = Locker.open(patient(server.url()))) {
       assertFinding(locker, "pub/sub", WARNING, "waiters poll");
       assertFinding(locker, "privileges", WARNING, "cannot be listed");

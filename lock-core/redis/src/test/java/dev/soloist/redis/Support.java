@@ -34,7 +34,7 @@ final class Support {
 
   /** What the manual tells operators to allow. */
   static final String PRIVILEGES =
-      "~soloist:* &soloist:* +eval +evalsha +get +set +del +time +publish +subscribe +unsubscribe +scan";
+      "~soloist:* resetchannels &soloist:* +eval +evalsha +get +set +del +time +publish +subscribe +unsubscribe +scan";
 
   static final JedisClientConfig PATIENT_CLIENT =
       DefaultJedisClientConfig.builder()
