@@ -151,7 +151,10 @@ final class Holds {
     boolean wasLive =
         (plain && call.commit(delete).isSucceeded())
             || end(call, Snapshot.read(call, name), release, hold.delay());
-    byId.remove(release.holderId());
+    // A job that lets go of its lock early ends its run later, and that needs to know its delay.
+    if (release.schedule() != null || hold.delay().isZero()) {
+      byId.remove(release.holderId());
+    }
     return wasLive;
   }
 

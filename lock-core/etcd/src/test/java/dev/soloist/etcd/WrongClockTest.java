@@ -88,6 +88,23 @@ class WrongClockTest {
   }
 
   @Test
+  void fixedDelayStartsWhenTheRunEndsAlsoIfItsLockWentEarlier() {
+    Duration delay = Duration.ofSeconds(4);
+    AcquireRequest request = claim("job", "a", delay);
+    writer.acquire(request);
+    writer.release(Steps.releaseOf(request));
+    long released = System.nanoTime();
+    eventually().until(() -> System.nanoTime() - released > delay.toNanos());
+    long ended = System.nanoTime();
+    writer.release(new Release("job", request.holderId(), Duration.ZERO, "s", Outcome.SUCCEEDED));
+
+    eventually()
+        .until(() -> reader.acquire(claim("job", "b", delay)) instanceof AcquireResult.Granted);
+
+    assertThat(Duration.ofNanos(System.nanoTime() - ended)).isGreaterThanOrEqualTo(delay);
+  }
+
+  @Test
   void newcomerIsToldWhatIsLeftOfADelayRecordedADayAhead() {
     run("job", "ahead", LONG);
     long ended = System.nanoTime();
