@@ -36,7 +36,8 @@ public interface JobRun {
    * Enters the lease, for a scheduler that runs the job itself and then calls {@link #finish}.
    *
    * @throws LockLostException if the lease is already gone. The job must not run, and its claim has
-   *     been given back.
+   *     been given back. Only a job with several attempts that reached its maximum hold stays
+   *     recorded as lost, since it might have run without this call.
    * @throws IllegalStateException if the firing was skipped, or the run has started before
    */
   Lease.Scope start();

@@ -1,7 +1,9 @@
 package dev.soloist;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -129,5 +131,126 @@ class FormerIdentityTest extends TwoReplicas {
     try (Locker late = builder(store).build()) {
       assertThat(late.jobs().run("job", tickOf("a", 1), lease -> {}).ran()).isFalse();
     }
+  }
+
+  @Test
+  void aSiblingThatComesFirstDoesNotHideARunUnderTheFormerIdentity() {
+    assertThat(ranThere("job", tick(1))).isTrue();
+    assertThat(ranHere("job", tickOf("b", 2), AS_BEFORE)).isTrue();
+    assertThat(ranHere("job", tickOf("b", 3), AS_BEFORE)).isTrue();
+    assertThat(ranHere("job", tickOf("a", 1), AS_BEFORE)).isFalse();
+
+    assertThat(ranThere("old", tick(1))).isTrue();
+    assertThat(ranHere("east", tick(2), RENAMED)).isTrue();
+    assertThat(ranHere("west", tick(1), RENAMED)).isFalse();
+    assertThat(store.inspect("old").runs().get(0).holderId()).matches("[a-z0-9-]{1,40}");
+    assertThat(here.admin().inspect("old").runs()).isEmpty();
+  }
+
+  @Test
+  void aFiringAfterTheLastRealRunIsNotKeptOutByASibling() {
+    assertThat(ranThere("job", tick(1))).isTrue();
+    assertThat(ranHere("job", tickOf("a", 1), AS_BEFORE)).isFalse();
+    assertThat(ranHere("job", tickOf("b", 3), AS_BEFORE)).isTrue();
+    assertThat(ranHere("job", tickOf("a", 2), AS_BEFORE)).isTrue();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"old,1", "old,2", "new,1", "new,2"})
+  void aClaimThatIsGivenBackIsFreeUnderTheFormerId(String name, int attempts) {
+    here.jobs().begin(name, tickOf("a", 0), RENAMED.withMaxAttempts(attempts), () -> {}).giveBack();
+    assertThat(ranThere("old", tick(0))).isTrue();
+  }
+
+  /** Acts between the claim under the former schedule id and the firing's own. */
+  private void beforeOwnClaim(Runnable action) {
+    link.on(
+        "acquire",
+        call -> {
+          if (link.calls("acquire") == 2) {
+            action.run();
+          }
+          return call.get();
+        });
+  }
+
+  @Test
+  void aClaimThatFailsIsFreeUnderTheFormerId() {
+    beforeOwnClaim(
+        () -> {
+          throw LockStoreException.refused("connection refused", null);
+        });
+    assertThatThrownBy(() -> ranHere("job", tickOf("a", 0), AS_BEFORE))
+        .isInstanceOf(LockStoreException.class);
+    assertThat(ranThere("job", tick(0))).isTrue();
+  }
+
+  @Test
+  void aClaimThatAnotherReplicaWinsStaysTakenUnderTheFormerId() {
+    beforeOwnClaim(() -> assertThat(ranThere("job", tickOf("a", 0))).isTrue());
+    assertThat(ranHere("job", tickOf("a", 0), AS_BEFORE)).isFalse();
+    assertThat(ranThere("job", tick(0))).isFalse();
+  }
+
+  @Test
+  void aFiringThatRanUnderTheFormerIdBetweenTheTwoClaimsIsSkipped() {
+    JobOptions twice = AS_BEFORE.withMaxAttempts(2);
+    beforeOwnClaim(
+        () -> assertThat(there.jobs().run("job", tick(0), twice, lease -> {}).ran()).isTrue());
+    assertThat(ranHere("job", tickOf("a", 0), twice)).isFalse();
+  }
+
+  @Test
+  void anOpenClaimUnderTheFormerIdIsNeitherBusyNorACrash() {
+    AtomicInteger reruns = new AtomicInteger();
+    JobOptions twice = AS_BEFORE.withMaxAttempts(2);
+    JobRun run = here.jobs().begin("job", tickOf("a", 0), twice, () -> {});
+    there.jobs().begin("job", tick(0), twice, reruns::incrementAndGet);
+    assertThat(there.jobs().run("job", tickOf("a", 0), twice, lease -> {}).skipReason())
+        .contains(SkipReason.ALREADY_RUN);
+    clock.advance(seconds(2));
+    run.finish(null);
+    clock.advance(seconds(2));
+    assertThat(reruns).hasValue(0);
+  }
+
+  @Test
+  void aRepeatWaitsForTheCrashedStandInSoThatNoThirdRunFollows() {
+    AtomicInteger reruns = new AtomicInteger();
+    JobOptions twice = RENAMED.withMaxAttempts(2);
+    JobRun crashed = here.jobs().begin("new", tick(0), twice, () -> {});
+    link.on(
+        "release",
+        call -> {
+          if (link.calls("release") != 2) {
+            throw LockStoreException.refused("connection refused", null);
+          }
+          return call.get();
+        });
+    crashed.execute(lease -> crashed.cutOff());
+    assertThat(List.of(isFree("new"), isFree("old"))).containsExactly(true, false);
+
+    assertThat(there.jobs().begin("new", tick(0), twice, reruns::incrementAndGet).skipped())
+        .isPresent();
+    clock.advance(seconds(5));
+    assertThat(reruns).hasValue(0);
+    clock.advance(seconds(30));
+    assertThat(reruns).hasValue(1);
+    assertThat(there.jobs().run("new", tick(0), twice, lease -> {}).ran()).isTrue();
+    assertThat(there.jobs().run("old", tick(0), twice, lease -> {}).ran()).isFalse();
+  }
+
+  @Test
+  void newLimitsReachTheFormerName() {
+    JobRun bounded = here.jobs().begin("new", tick(0), RENAMED.with("maxHold", "60s"));
+    bounded.lease().restartHoldLimits(Duration.ZERO, seconds(600));
+    clock.advance(seconds(70));
+    assertThat(bounded.lease().isHeld()).isTrue();
+
+    bounded.lease().extend(seconds(300));
+    link.refuse("renew");
+    clock.advance(seconds(200));
+    assertThat(bounded.lease().isHeld()).isTrue();
+    assertThat(isFree("old")).isFalse();
   }
 }

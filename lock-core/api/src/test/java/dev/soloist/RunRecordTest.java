@@ -144,4 +144,26 @@ class RunRecordTest extends TwoReplicas {
     clock.advance(seconds(2));
     assertThat(reruns).hasValue(0);
   }
+
+  @Test
+  void aResetDuringARunIsNotTakenForAGiveBack() {
+    JobRun run = here.jobs().begin("job", TICK, TWICE, () -> {});
+    there.jobs().begin("job", TICK, TWICE, reruns::incrementAndGet);
+    clock.advance(seconds(2));
+    there.admin().reset("job");
+    clock.advance(seconds(2));
+    run.execute(lease -> {});
+    clock.advance(seconds(2));
+    assertThat(reruns).hasValue(0);
+  }
+
+  @Test
+  void aJobThatOutlastsItsMaximumHoldWithoutEnteringIsNotRepeated() {
+    JobOptions bounded = TWICE.with("maxHold", "60s");
+    here.jobs().begin("job", TICK, bounded, () -> {});
+    there.jobs().begin("job", TICK, bounded, reruns::incrementAndGet);
+    clock.advance(seconds(70));
+    assertThat(recorded()).contains(Outcome.LOST);
+    assertThat(reruns).hasValue(0);
+  }
 }

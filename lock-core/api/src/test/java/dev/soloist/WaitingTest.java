@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.LockStore;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -237,5 +238,28 @@ class WaitingTest extends TwoReplicas {
           return answer;
         });
     assertThat(here.acquire("a", PATIENT).isHeld()).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 3})
+  void aWaiterBehindOthersIsNotToldThatALockWithRoomIsBusy(int permits) throws Exception {
+    LockOptions options = permits == 0 ? PATIENT.shared() : PATIENT.withPermits(permits);
+    Lease first = there.acquire("a");
+    List<Future<Lease>> ahead = crowd(2, options);
+    Future<Lease> hasty = crowd(1, options.withWait(Duration.ofMillis(1))).get(0);
+    AtomicInteger grants = new AtomicInteger();
+    link.on(
+        "acquire",
+        call -> {
+          Object answer = call.get();
+          if (answer instanceof AcquireResult.Granted && grants.incrementAndGet() == 2) {
+            clock.advance(Duration.ofMillis(1));
+            await().until(hasty::isDone);
+          }
+          return answer;
+        });
+    first.close();
+    assertThat(hasty.get().isHeld()).isTrue();
+    assertThat(ahead.get(1).get().isHeld()).isTrue();
   }
 }

@@ -1,6 +1,7 @@
 package dev.soloist.internal.acquire;
 
 import dev.soloist.Firing;
+import dev.soloist.internal.bridge.RequestContext;
 import dev.soloist.internal.event.Events;
 import dev.soloist.internal.lease.Leases;
 import dev.soloist.internal.lease.Releaser;
@@ -14,6 +15,7 @@ import dev.soloist.spi.LockStore;
 import java.lang.System.Logger.Level;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -63,7 +65,7 @@ public final class Acquirer {
       @Nullable Firing firing,
       @Nullable Claim claim,
       Purpose purpose) {
-    return new Acquisition(this, events.begin(name, options, firing), claim, purpose);
+    return new Acquisition(this, events.begin(name, options, firing), claim, purpose, null);
   }
 
   /** Makes a request for the engine itself. */
@@ -73,7 +75,19 @@ public final class Acquirer {
       @Nullable Firing firing,
       @Nullable Claim claim,
       Purpose purpose) {
-    return new Acquisition(this, events.beginSilently(name, options, firing), claim, purpose).run();
+    return acquireSilently(name, options, firing, claim, purpose, null);
+  }
+
+  /** The same, for a stand-in that keeps a {@linkplain Purpose#realFiringBehind real firing}. */
+  public Answer acquireSilently(
+      String name,
+      LockSettings options,
+      @Nullable Firing firing,
+      @Nullable Claim claim,
+      Purpose purpose,
+      @Nullable Instant realFiring) {
+    RequestContext context = events.beginSilently(name, options, firing);
+    return new Acquisition(this, context, claim, purpose, realFiring).run();
   }
 
   private void onReportedLoss(String holderId) {
@@ -85,10 +99,8 @@ public final class Acquirer {
     leases.reportLoss(holderId);
   }
 
-  String nextHolderId(Purpose purpose) {
-    return idPrefix
-        + Long.toString(idCounter.incrementAndGet(), Character.MAX_RADIX)
-        + purpose.mark;
+  String nextHolderId(String mark) {
+    return idPrefix + Long.toString(idCounter.incrementAndGet(), Character.MAX_RADIX) + mark;
   }
 
   public boolean isOpen() {

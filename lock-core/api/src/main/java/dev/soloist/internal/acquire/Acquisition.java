@@ -20,6 +20,7 @@ import dev.soloist.spi.Claim;
 import dev.soloist.spi.LockStore;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +49,12 @@ public final class Acquisition {
   /** Whether the store has reported this id as lost since it was last asked. */
   private volatile boolean lossReported;
 
-  Acquisition(Acquirer acquirer, RequestContext context, @Nullable Claim claim, Purpose purpose) {
+  Acquisition(
+      Acquirer acquirer,
+      RequestContext context,
+      @Nullable Claim claim,
+      Purpose purpose,
+      @Nullable Instant realFiring) {
     this.acquirer = acquirer;
     this.store = acquirer.store;
     this.timeline = acquirer.timeline;
@@ -59,7 +65,7 @@ public final class Acquisition {
     this.request =
         new AcquireRequest(
             context.name(),
-            acquirer.nextHolderId(purpose),
+            acquirer.nextHolderId(purpose.mark(realFiring)),
             options.mode(),
             context.owner(),
             StoreCalls.millis(Math.min(options.lease().toNanos(), options.maxHold().toNanos())),
@@ -190,7 +196,7 @@ public final class Acquisition {
   private AcquireResult askFor(WaitQueues.Waiter waiter) {
     try {
       AcquireResult result = ask();
-      waiter.answered(result);
+      waiter.answered(result, request.mode());
       return result;
     } catch (LockStoreException e) {
       waiter.failed(e);

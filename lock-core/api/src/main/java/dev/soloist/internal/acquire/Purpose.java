@@ -1,5 +1,11 @@
 package dev.soloist.internal.acquire;
 
+import java.time.Instant;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Why a lock is asked for. The holder's id ends in a mark of it, since format 1 has no other room
  * to tell a job's real runs from claims that only hold back replicas with its former identity.
@@ -12,29 +18,40 @@ public enum Purpose {
   /** Held beside a job's own lease, under its former name. */
   FORMER_NAME("-n"),
   /** Claims a firing under a former schedule id, and is released at once. */
-  FORMER_SCHEDULE("-s"),
-  /** The same, by a replica that has lately seen others run the job under that id. */
-  FORMER_SCHEDULE_IN_USE("-u");
+  FORMER_SCHEDULE("-s");
 
-  final String mark;
+  /**
+   * The mark is a third part of the id, so that a counter such as {@code -n} is not taken for it.
+   */
+  private static final Pattern STAND_IN = Pattern.compile("[^-]+-[^-]+(-[ns])([0-9a-z]{1,10})?");
+
+  private final String mark;
 
   Purpose(String mark) {
     this.mark = mark;
   }
 
+  /** Returns the end of a holder's id. See {@link #realFiringBehind}. */
+  String mark(@Nullable Instant realFiring) {
+    return realFiring == null
+        ? mark
+        : mark + Long.toString(Math.max(0, realFiring.toEpochMilli()), Character.MAX_RADIX);
+  }
+
   /** Returns whether the holder only stands in for a run under another name or schedule id. */
   public static boolean isStandIn(String holderId) {
-    return FORMER_NAME.marks(holderId) || isMomentary(holderId);
+    return STAND_IN.matcher(holderId).matches();
+  }
+
+  /** Returns the newest real firing whose record a stand-in's claim has replaced, if any. */
+  public static Optional<Instant> realFiringBehind(String holderId) {
+    Matcher id = STAND_IN.matcher(holderId);
+    return Optional.ofNullable(id.matches() ? id.group(2) : null)
+        .map(millis -> Instant.ofEpochMilli(Long.parseLong(millis, Character.MAX_RADIX)));
   }
 
   static boolean isMomentary(String holderId) {
-    return FORMER_SCHEDULE.marks(holderId) || FORMER_SCHEDULE_IN_USE.marks(holderId);
-  }
-
-  /**
-   * The mark is a third part of the id, so that a counter such as {@code -n} is not taken for it.
-   */
-  public boolean marks(String holderId) {
-    return holderId.endsWith(mark) && holderId.indexOf('-') < holderId.length() - mark.length();
+    Matcher id = STAND_IN.matcher(holderId);
+    return id.matches() && id.group(1).equals(FORMER_SCHEDULE.mark);
   }
 }

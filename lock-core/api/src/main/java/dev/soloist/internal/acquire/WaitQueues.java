@@ -59,9 +59,7 @@ final class WaitQueues {
     /** A former waiter that holds the name alone. Until it releases, asking is pointless. */
     final AtomicReference<@Nullable StoreLease> holder = new AtomicReference<>();
 
-    /**
-     * What the last answer means for those behind the first; null before one, or after a failure.
-     */
+    /** What the last answer means for those behind the first; null if they may yet find room. */
     volatile AcquireResult.@Nullable Busy busy;
 
     volatile boolean lastAskFailed;
@@ -118,13 +116,14 @@ final class WaitQueues {
       }
     }
 
-    void answered(AcquireResult result) {
+    void answered(AcquireResult result, LockMode mode) {
       NameQueue line = queue();
       line.lastAskFailed = false;
       if (result instanceof AcquireResult.Busy busy) {
         line.busy = busy;
       } else if (result instanceof AcquireResult.Granted) {
-        line.busy = new AcquireResult.Busy(null, null, false);
+        line.busy =
+            mode.equals(LockMode.EXCLUSIVE) ? new AcquireResult.Busy(null, null, false) : null;
       }
     }
 

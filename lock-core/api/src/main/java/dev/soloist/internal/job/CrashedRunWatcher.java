@@ -15,7 +15,9 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Watches firings that other replicas claimed, and calls for a rerun when one of them crashes or
@@ -30,8 +32,14 @@ final class CrashedRunWatcher {
    *
    * @param stored the same firing, under the name and schedule id by which it was refused
    * @param wasClaimed false if it was only refused as busy, so that it is not owed a run
+   * @param seen its unfinished run, when that was last seen
    */
-  private record Watch(JobFiring.Id id, JobFiring stored, boolean wasClaimed, Runnable rerun) {}
+  private record Watch(
+      JobFiring.Id id,
+      JobFiring stored,
+      boolean wasClaimed,
+      Runnable rerun,
+      AtomicReference<@Nullable RunRecord> seen) {}
 
   private enum Verdict {
     WAIT,
@@ -59,7 +67,7 @@ final class CrashedRunWatcher {
   void watch(JobFiring job, JobFiring stored, boolean wasClaimed, Runnable rerun) {
     JobFiring.Id id = job.id().orElse(null);
     if (job.options().maxAttempts() > 1 && id != null) {
-      Watch watch = new Watch(id, stored, wasClaimed, rerun);
+      Watch watch = new Watch(id, stored, wasClaimed, rerun, new AtomicReference<>());
       if (watched.putIfAbsent(id, watch) == null) {
         lookLater(watch);
       }
@@ -102,20 +110,27 @@ final class CrashedRunWatcher {
   }
 
   private Verdict judge(Watch watch) {
-    JobFiring job = watch.stored();
-    LockStatus status;
     try {
-      status = StoreCalls.call(store, () -> store.inspect(job.name()));
+      return judge(watch, inspect(watch.stored()));
     } catch (LockStoreException e) {
       Log.LOG.log(Level.DEBUG, "Could not look at " + watch.id(), e);
       return Verdict.WAIT;
     }
+  }
+
+  private Verdict judge(Watch watch, LockStatus status) {
+    JobFiring job = watch.stored();
     RunRecord last = job.lastRunIn(status).orElse(null);
     Instant time = watch.id().time();
     boolean unclaimed = last == null || last.firing().isBefore(time);
     boolean unfinished =
         last != null && last.firing().equals(time) && last.outcome() == Outcome.UNFINISHED;
     if (status.paused() || !(unfinished || (unclaimed && watch.wasClaimed()))) {
+      return Verdict.STOP;
+    }
+    RunRecord seen = watch.seen().getAndSet(unfinished ? last : null);
+    if (unclaimed && seen != null && status.isRunning(seen)) {
+      // The job was reset. A claim that is given back takes its holder along.
       return Verdict.STOP;
     }
     if (last != null && unfinished) {
@@ -126,8 +141,19 @@ final class CrashedRunWatcher {
       if (last.attempt() >= job.options().maxAttempts()) {
         return Verdict.STOP;
       }
+      if (job.underFormerName().filter(this::hasLiveStandIn).isPresent()) {
+        return Verdict.WAIT;
+      }
     }
     boolean full = status.holders().size() >= job.options().lock().mode().limit();
     return full ? Verdict.WAIT : Verdict.RERUN;
+  }
+
+  private boolean hasLiveStandIn(JobFiring former) {
+    return FormerIdentities.liveStandIn(former, inspect(former)).isPresent();
+  }
+
+  private LockStatus inspect(JobFiring job) {
+    return StoreCalls.call(store, () -> store.inspect(job.name()));
   }
 }

@@ -16,16 +16,19 @@ import dev.soloist.internal.acquire.Acquisition;
 import dev.soloist.internal.acquire.Answer;
 import dev.soloist.internal.acquire.Purpose;
 import dev.soloist.internal.bridge.ApiBridge;
+import dev.soloist.internal.lease.StoreLease;
 import dev.soloist.internal.options.JobSettings;
 import dev.soloist.internal.options.LockSettings;
 import dev.soloist.internal.support.Log;
 import dev.soloist.internal.support.Threads;
 import dev.soloist.internal.time.Timeline;
+import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.LockStore;
 import dev.soloist.spi.Settings;
 import java.lang.System.Logger.Level;
 import java.time.Clock;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** Contends for firings, and turns the store's answers into runs and skips. */
 public final class DefaultJobGuard implements JobGuard {
@@ -49,7 +52,7 @@ public final class DefaultJobGuard implements JobGuard {
     this.lockerDefaults = lockerDefaults;
     this.drainTimeout = drainTimeout;
     this.watcher = new CrashedRunWatcher(store, timeline, acquirer::isOpen);
-    this.formerIdentities = new FormerIdentities(acquirer, store, timeline);
+    this.formerIdentities = new FormerIdentities(acquirer, store);
     this.skips = new Skips(clock);
   }
 
@@ -107,6 +110,13 @@ public final class DefaultJobGuard implements JobGuard {
     return drainTimeout;
   }
 
+  private static boolean isBusyWithAStandIn(Answer answer) {
+    return answer instanceof Answer.Refused refused
+        && refused.result() instanceof AcquireResult.Busy busy
+        && busy.holder() != null
+        && Purpose.isStandIn(busy.holder().id());
+  }
+
   /** This replica's one try at a firing. */
   private final class Contest {
     private final JobFiring job;
@@ -138,19 +148,21 @@ public final class DefaultJobGuard implements JobGuard {
 
     private JobRun claim() {
       JobFiring formerSchedule = job.underFormerSchedule().orElse(null);
+      StoreLease standIn = null;
       if (formerSchedule != null) {
-        Answer refusal;
+        FormerIdentities.Result former;
         try {
-          refusal = formerIdentities.claimSchedule(formerSchedule, false).refusal();
+          former = formerIdentities.claimSchedule(formerSchedule, false);
         } catch (RuntimeException | Error e) {
           acquisition.reportFailure(e);
           throw e;
         }
-        if (refusal != null) {
-          return refused(formerSchedule, refusal);
+        if (former.refusal() != null) {
+          return refused(formerSchedule, former.refusal());
         }
+        standIn = former.lease();
       }
-      Answer answer = acquisition.run();
+      Answer answer = claimOwn(standIn);
       if (!(answer instanceof Answer.Got got)) {
         return refused(job, answer);
       }
@@ -161,7 +173,10 @@ public final class DefaultJobGuard implements JobGuard {
               job.options().maxAttempts() > 1,
               acquirer::isOpen,
               () -> job.id().ifPresent(skips::noteGivenBack));
-      JobRun answered = job.underFormerName().map(former -> holdName(former, run)).orElse(run);
+      if (standIn != null) {
+        run.alsoSettle(standIn);
+      }
+      JobRun answered = confirm(run);
       if (answered.skipped().isEmpty() && run.attempt() > 1) {
         Log.LOG.log(
             Level.WARNING, got.lease() + " is repeated after a crash: attempt " + run.attempt());
@@ -169,28 +184,61 @@ public final class DefaultJobGuard implements JobGuard {
       return answered;
     }
 
-    /** After the job's own claim, so that the replicas that lose it pay nothing more. */
-    private JobRun holdName(JobFiring former, GrantedRun run) {
+    /** Without a grant, the stand-in is given back, unless another replica has the firing. */
+    private Answer claimOwn(@Nullable StoreLease standIn) {
+      Answer answer = null;
       try {
-        JobFiring asked = former.underFormerSchedule().orElse(former);
-        Answer refusal =
-            asked.equals(former) ? null : formerIdentities.claimSchedule(asked, true).refusal();
-        if (refusal == null) {
-          asked = former;
-          FormerIdentities.Result held = formerIdentities.holdName(former);
-          refusal = held.refusal();
-          if (refusal == null) {
-            run.alsoHold(requireNonNull(held.lease()));
-            return run;
-          }
+        answer = acquisition.run();
+        return answer;
+      } finally {
+        if (standIn != null && !(answer instanceof Answer.Got)) {
+          FormerIdentities.settle(
+              standIn, answer == null || !FormerIdentities.isRefusedByARun(answer));
         }
-        Skips.Skip skip = explainAndWatch(asked, refusal);
+      }
+    }
+
+    /** After the job's own claim, so that the replicas that lose it pay nothing more. */
+    private JobRun confirm(GrantedRun run) {
+      try {
+        Skips.Skip skip = recheckSchedule(job);
+        if (skip == null) {
+          skip = job.underFormerName().map(former -> holdName(former, run)).orElse(null);
+        }
+        if (skip == null) {
+          return run;
+        }
         run.skip(skip);
         return new SkippedRun(skip.result());
       } catch (RuntimeException | Error e) {
         run.abort(e);
         throw e;
       }
+    }
+
+    private Skips.@Nullable Skip holdName(JobFiring former, GrantedRun run) {
+      JobFiring formerSchedule = former.underFormerSchedule().orElse(null);
+      if (formerSchedule != null) {
+        FormerIdentities.Result claimed = formerIdentities.claimSchedule(formerSchedule, true);
+        if (claimed.refusal() != null) {
+          return explainAndWatch(formerSchedule, claimed.refusal());
+        }
+        if (claimed.lease() != null) {
+          run.alsoSettle(claimed.lease());
+        }
+      }
+      FormerIdentities.Result held = formerIdentities.holdName(former, run.attempt() > 1);
+      if (held.refusal() != null) {
+        return explainAndWatch(former, held.refusal());
+      }
+      run.alsoHold(requireNonNull(held.lease()));
+      return recheckSchedule(former);
+    }
+
+    private Skips.@Nullable Skip recheckSchedule(JobFiring named) {
+      JobFiring former = named.underFormerSchedule().orElse(null);
+      Answer refusal = former == null ? null : formerIdentities.recheckSchedule(former);
+      return former == null || refusal == null ? null : explainAndWatch(former, refusal);
     }
 
     private JobRun refused(JobFiring asked, Answer answer) {
@@ -208,7 +256,9 @@ public final class DefaultJobGuard implements JobGuard {
       Skips.Skip skip = skips.explain(asked, answer, where);
       SkipReason reason = skip.result().skipReason().orElseThrow();
       if (reason == SkipReason.ALREADY_RUN || reason == SkipReason.BUSY) {
-        watcher.watch(job, asked, isRerun || reason == SkipReason.ALREADY_RUN, rerun);
+        // How a stand-in ends says nothing of this job's own run.
+        JobFiring stored = isBusyWithAStandIn(answer) ? job : asked;
+        watcher.watch(job, stored, isRerun || reason == SkipReason.ALREADY_RUN, rerun);
       }
       return skip;
     }

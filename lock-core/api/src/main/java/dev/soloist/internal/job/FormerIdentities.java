@@ -1,6 +1,8 @@
 package dev.soloist.internal.job;
 
+import dev.soloist.Holder;
 import dev.soloist.LockMode;
+import dev.soloist.LockStatus;
 import dev.soloist.Outcome;
 import dev.soloist.RunRecord;
 import dev.soloist.internal.acquire.Acquirer;
@@ -10,14 +12,11 @@ import dev.soloist.internal.lease.RunEnd;
 import dev.soloist.internal.lease.StoreLease;
 import dev.soloist.internal.options.LockSettings;
 import dev.soloist.internal.support.StoreCalls;
-import dev.soloist.internal.time.Timeline;
 import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.LockStore;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,13 +26,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class FormerIdentities {
   private static final int TRIES = 3;
-  private static final long IN_USE_FOR = Duration.ofHours(1).toNanos();
 
   /**
    * What a claim under a former identity came to.
    *
    * @param refusal why the firing must not run here, or null if it may
-   * @param lease the hold on a former name, if one was taken
+   * @param lease the stand-in, if one was granted
    */
   record Result(@Nullable Answer refusal, @Nullable StoreLease lease) {
     static final Result FREE = new Result(null, null);
@@ -41,23 +39,25 @@ final class FormerIdentities {
 
   private final Acquirer acquirer;
   private final LockStore store;
-  private final Timeline timeline;
 
-  /** By job name, when a real run under a former schedule id was last seen. */
-  private final Map<String, Long> seenInUse = new ConcurrentHashMap<>();
-
-  FormerIdentities(Acquirer acquirer, LockStore store, Timeline timeline) {
+  FormerIdentities(Acquirer acquirer, LockStore store) {
     this.acquirer = acquirer;
     this.store = store;
-    this.timeline = timeline;
   }
 
   /**
    * Claims the firing, and holds the lock. The hold is shared, which keeps out a replica that runs
    * under this name, but no other job that had it too.
+   *
+   * @param isRepeat whether an earlier attempt crashed. If its stand-in is still live, the firing
+   *     is refused as busy: nobody would end that claim, and it would be repeated once more.
    */
-  Result holdName(JobFiring former) {
+  Result holdName(JobFiring former, boolean isRepeat) {
     LockSettings lock = sharedWithStandIns(former.options().lock());
+    Holder earlier = isRepeat ? liveStandIn(former, inspect(former)).orElse(null) : null;
+    if (earlier != null) {
+      return of(new Answer.Refused(new AcquireResult.Busy(earlier, null, false)));
+    }
     Result result = claim(former, lock, Purpose.FORMER_NAME);
     if (!result.equals(Result.FREE)) {
       return result;
@@ -65,24 +65,56 @@ final class FormerIdentities {
     return of(acquirer.acquireSilently(former.name(), lock, null, null, Purpose.FORMER_NAME));
   }
 
+  /** Returns the holder of a stand-in's open claim on this very firing. */
+  static Optional<Holder> liveStandIn(JobFiring former, LockStatus status) {
+    return former
+        .lastRunIn(status)
+        .filter(run -> Purpose.isStandIn(run.holderId()) && isOpenClaimOn(former, run))
+        .flatMap(
+            run ->
+                status.holders().stream()
+                    .filter(holder -> holder.id().equals(run.holderId()) && !holder.released())
+                    .findAny());
+  }
+
   /**
    * Claims the firing and lets go of the lock, which the firing is about to take for its own claim.
-   * The claim is ended at once, or it would look like a crash.
+   * The claim stays open, so that it can be given back: the caller must {@link #settle} it.
    */
   Result claimSchedule(JobFiring former, boolean underFormerName) {
-    Long seen = seenInUse.get(former.name());
-    boolean inUse = seen != null && timeline.now() - seen < IN_USE_FOR;
     LockSettings lock = former.options().lock().withMinHold(Duration.ZERO);
     Result result =
-        claim(
-            former,
-            underFormerName ? sharedWithStandIns(lock) : lock,
-            inUse ? Purpose.FORMER_SCHEDULE_IN_USE : Purpose.FORMER_SCHEDULE);
+        claim(former, underFormerName ? sharedWithStandIns(lock) : lock, Purpose.FORMER_SCHEDULE);
     if (result.lease() == null) {
       return result;
     }
-    end(result.lease(), RunEnd.of(Outcome.LOST));
-    return Result.FREE;
+    if (former.options().maxAttempts() > 1 && !lock.mode().equals(LockMode.EXCLUSIVE)) {
+      // An open claim looks like a crash, and this lock would not keep a repeat out.
+      end(result.lease(), RunEnd.of(Outcome.LOST));
+      return Result.FREE;
+    }
+    end(result.lease(), RunEnd.NONE);
+    return result;
+  }
+
+  /**
+   * Returns a refusal if another replica took the open claim for a crash, and ran the firing,
+   * before the caller had the lock.
+   */
+  @Nullable Answer recheckSchedule(JobFiring former) {
+    Instant time = former.firing().time().orElse(null);
+    if (time == null || former.options().maxAttempts() == 1) {
+      return null;
+    }
+    Optional<Instant> real =
+        former.lastRunIn(inspect(former)).flatMap(FormerIdentities::realFiring);
+    return real.equals(Optional.of(time))
+        ? new Answer.Refused(new AcquireResult.AlreadyClaimed(time))
+        : null;
+  }
+
+  static void settle(StoreLease standIn, boolean giveBack) {
+    standIn.endRun(giveBack ? RunEnd.GIVE_BACK : RunEnd.of(Outcome.LOST));
   }
 
   static void end(StoreLease standIn, RunEnd end) {
@@ -98,18 +130,31 @@ final class FormerIdentities {
     return lock.mode().equals(LockMode.EXCLUSIVE) ? lock.withMode(LockMode.SHARED) : lock;
   }
 
+  private LockStatus inspect(JobFiring job) {
+    return StoreCalls.call(store, () -> store.inspect(job.name()));
+  }
+
   private Result claim(JobFiring former, LockSettings lock, Purpose purpose) {
+    RunRecord last = former.lastRunIn(inspect(former)).orElse(null);
     for (int tries = 1; ; tries++) {
+      Instant real = last == null ? null : realFiringToKeep(former, last);
       Answer answer =
-          acquirer.acquireSilently(former.name(), lock, former.firing(), former.claim(), purpose);
-      if (!isRefusedByARun(answer)) {
+          acquirer.acquireSilently(
+              former.name(), lock, former.firing(), former.claim(), purpose, real);
+      boolean busy =
+          answer instanceof Answer.Refused refused
+              && refused.result() instanceof AcquireResult.Busy;
+      if (!isRefusedByARun(answer) && !(busy && purpose == Purpose.FORMER_SCHEDULE)) {
         return of(answer);
       }
-      Optional<RunRecord> last =
-          former.lastRunIn(StoreCalls.call(store, () -> store.inspect(former.name())));
-      Instant time = former.firing().time().orElse(Instant.MIN);
-      if (last.isPresent() && !last.get().firing().isBefore(time)) {
-        return mayHaveRun(former, last.get(), purpose) ? of(answer) : Result.FREE;
+      last = former.lastRunIn(inspect(former)).orElse(null);
+      if (busy) {
+        // Another stand-in's open claim passed for a crash. The firing's own claim knows better.
+        boolean taken = last != null && last.firing().equals(former.firing().time().orElse(null));
+        return last != null && taken && !mayHaveRun(former, last) ? Result.FREE : of(answer);
+      }
+      if (last != null && !last.firing().isBefore(former.firing().time().orElse(Instant.MIN))) {
+        return mayHaveRun(former, last) ? of(answer) : Result.FREE;
       }
       // The claim was given back meanwhile.
       if (tries == TRIES) {
@@ -118,19 +163,35 @@ final class FormerIdentities {
     }
   }
 
-  private boolean mayHaveRun(JobFiring former, RunRecord last, Purpose purpose) {
-    if (!Purpose.isStandIn(last.holderId())) {
-      if (purpose != Purpose.FORMER_NAME) {
-        seenInUse.put(former.name(), timeline.now());
-      }
-      return true;
-    }
-    // A sibling schedule's later claim may have replaced the record of a real run of this firing.
-    return Purpose.FORMER_SCHEDULE_IN_USE.marks(last.holderId())
-        && former.firing().time().filter(last.firing()::isAfter).isPresent();
+  private static boolean mayHaveRun(JobFiring former, RunRecord last) {
+    Instant time = former.firing().time().orElse(null);
+    return time == null
+        ? !Purpose.isStandIn(last.holderId())
+        : realFiring(last).filter(real -> !real.isBefore(time)).isPresent();
   }
 
-  private static boolean isRefusedByARun(Answer answer) {
+  /**
+   * A sibling's later stand-in replaces the record of a real run, so it carries that run's time.
+   */
+  private static Optional<Instant> realFiring(RunRecord last) {
+    return Purpose.isStandIn(last.holderId())
+        ? Purpose.realFiringBehind(last.holderId())
+        : Optional.of(last.firing());
+  }
+
+  private static @Nullable Instant realFiringToKeep(JobFiring former, RunRecord last) {
+    // If this claim is granted, that run has crashed and does not count.
+    return !Purpose.isStandIn(last.holderId()) && isOpenClaimOn(former, last)
+        ? last.firing().minusMillis(1)
+        : realFiring(last).orElse(null);
+  }
+
+  private static boolean isOpenClaimOn(JobFiring job, RunRecord run) {
+    return run.outcome() == Outcome.UNFINISHED
+        && job.firing().time().equals(Optional.of(run.firing()));
+  }
+
+  static boolean isRefusedByARun(Answer answer) {
     return answer instanceof Answer.Refused refused
         && (refused.result() instanceof AcquireResult.AlreadyClaimed
             || refused.result() instanceof AcquireResult.NotDue);

@@ -19,6 +19,8 @@ import dev.soloist.spi.Settings;
 import java.lang.System.Logger.Level;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
@@ -39,6 +41,8 @@ final class GrantedRun implements LeasedRun {
 
   /** Set while the lock is released, and its last event waits for the job's result. */
   private final AtomicBoolean releasedEarly = new AtomicBoolean();
+
+  private final Queue<StoreLease> formerSchedules = new ConcurrentLinkedQueue<>();
 
   private volatile @Nullable StoreLease formerName;
   private volatile int attempt;
@@ -84,7 +88,12 @@ final class GrantedRun implements LeasedRun {
     formerName = former;
     int higher = Math.max(attempt, former.attempt());
     attempt = higher;
-    former.onLost(() -> lease.lose(requireNonNull(former.loss())));
+    lease.dependOn(former);
+  }
+
+  /** Takes over an open claim under a former schedule id, to end it or give it back. */
+  void alsoSettle(StoreLease standIn) {
+    formerSchedules.add(standIn);
   }
 
   @Override
@@ -112,6 +121,10 @@ final class GrantedRun implements LeasedRun {
     Stage before = stage.compareAndExchange(Stage.CLAIMED, Stage.STARTED);
     if (before == Stage.STARTED) {
       throw new IllegalStateException(lease + " was already executed");
+    }
+    if (repeatedAfterCrash && before == Stage.CLAIMED && lease.isHeld()) {
+      // Open claims without a holder would be taken for crashes.
+      settleFormerSchedules(false);
     }
     if (before == Stage.GIVEN_BACK || !lease.isHeld()) {
       end(new Ending(RunEnd.GIVE_BACK, null));
@@ -187,7 +200,8 @@ final class GrantedRun implements LeasedRun {
 
   @Override
   public void onAbandon() {
-    if (hasStarted() && lease.isLost()) {
+    // A job need not enter its lease. Left unfinished, it would be repeated while it runs.
+    if (hasStarted() ? lease.isLost() : repeatedAfterCrash && lease.reachedItsLimit()) {
       endStarted(Outcome.LOST);
     } else {
       // Only the caller knows whether the job will start: its next call settles the claim.
@@ -240,6 +254,7 @@ final class GrantedRun implements LeasedRun {
     }
     boolean stopped = lease.stop();
     try {
+      settleFormerSchedules(end.equals(RunEnd.GIVE_BACK));
       endFormerName(end);
       if (stopped) {
         lease.release(end);
@@ -252,6 +267,12 @@ final class GrantedRun implements LeasedRun {
       } else {
         retireIfReleased(resultOfBody(ended));
       }
+    }
+  }
+
+  private void settleFormerSchedules(boolean giveBack) {
+    for (StoreLease open = formerSchedules.poll(); open != null; open = formerSchedules.poll()) {
+      FormerIdentities.settle(open, giveBack);
     }
   }
 

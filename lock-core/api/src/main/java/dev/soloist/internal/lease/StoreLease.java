@@ -52,6 +52,7 @@ public final class StoreLease implements Lease {
   private volatile boolean working;
   private volatile boolean entered;
   private volatile @Nullable LeasedRun run;
+  private volatile @Nullable StoreLease companion;
 
   /**
    * Makes a lease on the thread that asked for it.
@@ -83,6 +84,12 @@ public final class StoreLease implements Lease {
   /** Leaves it to the run to end this lease. */
   public void attach(LeasedRun run) {
     this.run = run;
+  }
+
+  /** Makes this lease depend on another, which gets the same new limits and shares its loss. */
+  public void dependOn(StoreLease other) {
+    companion = other;
+    other.onLost(() -> lose(requireNonNull(other.loss())));
   }
 
   @Nullable LeasedRun run() {
@@ -130,6 +137,14 @@ public final class StoreLease implements Lease {
   public @Nullable Loss loss() {
     synchronized (monitor) {
       return state.loss(now());
+    }
+  }
+
+  /** Returns whether the lease was lost to its own limits, and not to a fault. */
+  public boolean reachedItsLimit() {
+    synchronized (monitor) {
+      Loss loss = loss();
+      return loss != null && loss.kind() == Loss.Kind.EXPIRED && times.isConfirmedToEnd();
     }
   }
 
@@ -209,6 +224,7 @@ public final class StoreLease implements Lease {
   public void extend(Duration duration) {
     Settings.positive("duration", duration);
     renewNow(now -> times.extended(now, duration), duration.toNanos());
+    Optional.ofNullable(companion).ifPresent(other -> other.extend(duration));
   }
 
   @Override
@@ -216,6 +232,7 @@ public final class StoreLease implements Lease {
     LockSettings.checkHoldLimits(
         Settings.notNegative("minHold", minHold), Settings.positive("maxHold", maxHold));
     renewNow(now -> times.restarted(now, minHold, maxHold), 0);
+    Optional.ofNullable(companion).ifPresent(other -> other.restartHoldLimits(minHold, maxHold));
   }
 
   private void renewNow(Function<Long, LeaseTimes.Limits> newLimits, long atLeast) {
@@ -296,7 +313,7 @@ public final class StoreLease implements Lease {
     lose(Loss.SHUTDOWN);
   }
 
-  public void lose(Loss cause) {
+  private void lose(Loss cause) {
     synchronized (monitor) {
       if (!state.lose(cause)) {
         return;
