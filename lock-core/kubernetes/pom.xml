@@ -21,6 +21,12 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <!-- With kubernetes-client-api: configuration, credentials and HTTP, without the typed client. -->
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-httpclient-jdk</artifactId>
+      <version>7.9.0</version>
+    </dependency>
+    <dependency>
       <groupId>dev.soloist</groupId>
       <artifactId>soloist-testkit</artifactId>
       <version>${project.version}</version>

@@ -1,4 +1,4 @@
-/** Locks in Kubernetes Lease objects. */
+/** Locks in Kubernetes Leases. Start at {@link dev.soloist.kubernetes.KubernetesLockStore}. */
 @NullMarked
 package dev.soloist.kubernetes;
 
