@@ -52,7 +52,11 @@ record SoloistProperties(
     /** Postgres leases, on the application's DataSource. */
     POSTGRES,
     /** The Redis that spring.data.redis names. */
-    REDIS
+    REDIS,
+    /** The application's DataSource: MySQL, MariaDB, H2, or Postgres leases on PostgreSQL. */
+    JDBC,
+    /** The application's MongoClient and database. */
+    MONGODB
   }
 
   enum Mode {

@@ -2,6 +2,8 @@ package dev.soloist.spring.boot;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.soloist.jdbc.JdbcLockStore;
+import dev.soloist.mongodb.MongoLockStore;
 import dev.soloist.postgres.PostgresLockStore;
 import dev.soloist.spi.LockStore;
 import dev.soloist.spi.Settings;
@@ -24,6 +26,8 @@ import org.springframework.core.env.Environment;
 final class StoreConfiguration {
   static final String POSTGRES = "soloistPostgres";
   static final String REDIS = "soloistRedis";
+  static final String JDBC = "soloistJdbc";
+  static final String MONGODB = "soloistMongo";
 
   private static final String REDIS_STORE = "dev.soloist.redis.RedisLockStore";
 
@@ -39,13 +43,8 @@ final class StoreConfiguration {
     @Bean(POSTGRES)
     @Lazy
     @DependsOnDatabaseInitialization
-    Stores.Reused soloistPostgres(ObjectProvider<DataSource> sources) {
-      DataSource source = sources.getIfUnique();
-      if (source == null) {
-        throw new SetupException(
-            "soloist.store=postgres needs one DataSource bean, or a primary one.",
-            "Configure spring.datasource, mark one DataSource @Primary, or set soloist.url instead.");
-      }
+    Stores.Reused soloistPostgres(BeanFactory beans) {
+      DataSource source = ApplicationDatabase.required(beans, "postgres");
       return query -> open(source, StoreUrl.parse("postgres:?" + query));
     }
 
@@ -64,6 +63,39 @@ final class StoreConfiguration {
           .parameter("maxConnections")
           .ifPresent(text -> store.maxConnections(Settings.integer("maxConnections", text)));
       return store.build();
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(JdbcLockStore.class)
+  static final class Jdbc {
+    /** Flyway or Liquibase may be what creates the store's table. */
+    @Bean(JDBC)
+    @Lazy
+    @DependsOnDatabaseInitialization
+    Stores.Reused soloistJdbc(BeanFactory beans) {
+      DataSource source = ApplicationDatabase.required(beans, "jdbc");
+      return query -> {
+        StoreUrl settings = StoreUrl.parse("jdbc:?" + query);
+        settings.allowOnly();
+        return JdbcLockStore.of(source, settings.namespace(), settings.timeout(), null);
+      };
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(MongoLockStore.class)
+  static final class Mongo {
+    @Bean(MONGODB)
+    @Lazy
+    Stores.Reused soloistMongo(BeanFactory beans) {
+      return query -> {
+        StoreUrl settings = StoreUrl.parse("mongodb:?" + query);
+        settings.allowOnly("database");
+        String name = settings.parameter("database").filter(text -> !text.isBlank()).orElse(null);
+        return MongoLockStore.of(
+            ApplicationMongo.database(beans, name), settings.namespace(), settings.timeout());
+      };
     }
   }
 

@@ -54,6 +54,16 @@ final class Stores {
               "redis",
               StoreConfiguration.REDIS,
               "dev.soloist:soloist-redis and spring-boot-starter-data-redis");
+      // One store per database, so that replicas agree however each of them names it.
+      case JDBC ->
+          reuse(
+              "jdbc",
+              beans.containsBean(StoreConfiguration.POSTGRES)
+                      && ApplicationDatabase.isPostgres(beans)
+                  ? StoreConfiguration.POSTGRES
+                  : StoreConfiguration.JDBC,
+              "dev.soloist:soloist-jdbc, or for PostgreSQL dev.soloist:soloist-postgres");
+      case MONGODB -> reuse("mongodb", StoreConfiguration.MONGODB, "dev.soloist:soloist-mongodb");
     };
   }
 
@@ -62,8 +72,8 @@ final class Stores {
       throw new SetupException(
           "No lock store is configured, and Soloist never falls back to a local lock.",
           "Set soloist.url to a store that all replicas share, such as redis://localhost:6379. Or"
-              + " set soloist.store to postgres or redis, to reuse the application's DataSource or"
-              + " spring.data.redis settings. For a test or a single process, set"
+              + " set soloist.store to jdbc, postgres, mongodb or redis, to reuse the application's"
+              + " own connection settings. For a test or a single process, set"
               + " soloist.url=memory:");
     }
     if (PLACEHOLDER.matcher(url).find()) {

@@ -14,6 +14,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.scheduling.annotation.EnableScheduling;
@@ -86,10 +88,11 @@ class BareClassPathTest {
         .doesNotContain("WARN");
   }
 
-  @Test
-  void missingStoreModuleIsNamed() throws Exception {
-    assertThat(run("SOLOIST_STORE", "postgres", 1))
-        .contains("APPLICATION FAILED TO START", "dev.soloist:soloist-postgres")
+  @ParameterizedTest
+  @ValueSource(strings = {"postgres", "jdbc", "mongodb"})
+  void missingStoreModuleIsNamed(String store) throws Exception {
+    assertThat(run("SOLOIST_STORE", store, 1))
+        .contains("APPLICATION FAILED TO START", "dev.soloist:soloist-" + store)
         .doesNotContain("ran under");
   }
 }

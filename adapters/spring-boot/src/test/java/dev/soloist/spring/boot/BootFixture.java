@@ -80,7 +80,7 @@ abstract class BootFixture {
 
     App web() {
       web = WebApplicationType.SERVLET;
-      return auto("(?!.*(?i:jdbc|datasource|redis|sql|quartz|transaction)).*");
+      return auto("(?!.*(?i:jdbc|datasource|mongo|h2|redis|sql|quartz|transaction)).*");
     }
 
     App variable(String name, String value) {

@@ -35,7 +35,8 @@ import org.springframework.boot.SpringApplicationAotProcessor;
 class AotTest {
   /** The service has no database, and does not use Spring's own Redis client. */
   private static final Pattern LEFT_OUT =
-      Pattern.compile("/(HikariCP|lettuce-core|spring-[a-z-]*(jdbc|redis|sql|keyvalue))-\\d");
+      Pattern.compile(
+          "/(HikariCP|h2|lettuce-core|mongodb-driver-[a-z]+|spring-[a-z-]*(jdbc|mongodb|redis|sql|keyvalue))-\\d");
 
   @TempDir Path folder;
   private final List<Process> processes = new ArrayList<>();
