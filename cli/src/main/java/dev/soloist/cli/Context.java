@@ -16,10 +16,7 @@ record Context(Supplier<@Nullable String> url, Terminal terminal) {
     if (text == null || text.isBlank()) {
       throw new IllegalArgumentException("No store is set. Give --store URL, or set SOLOIST_URL.");
     }
-    if (StoreUrl.parse(text).scheme().equals("memory")) {
-      throw new IllegalArgumentException(
-          "A memory: store lives in one process, so it would exclude nobody. On one host, use file:/some/folder.");
-    }
+    StoreChecks.requireUsable(StoreUrl.parse(text));
     return Locker.builder(text);
   }
 

@@ -19,6 +19,7 @@ import org.awaitility.core.ConditionFactory;
 /** Starts the real jar, with SOLOIST_URL set, and ends what is left of it afterwards. */
 final class Cli implements AutoCloseable {
   final Map<String, String> environment = new HashMap<>();
+  Path jar = Path.of(System.getProperty("soloist.jar"));
   private final Path folder;
   private final List<Process> started = new ArrayList<>();
 
@@ -26,6 +27,8 @@ final class Cli implements AutoCloseable {
     this.folder = folder;
     environment.put("SOLOIST_URL", url);
     environment.put("LC_ALL", "C.UTF-8");
+    // The developer's own kubeconfig must never be read.
+    environment.put("KUBECONFIG", folder.resolve("no-kubeconfig").toString());
   }
 
   static ConditionFactory eventually() {
@@ -56,7 +59,7 @@ final class Cli implements AutoCloseable {
                     "-XX:-UsePerfData",
                     "-Dsun.misc.unsafe.memory.access=allow",
                     "-jar",
-                    System.getProperty("soloist.jar")),
+                    jar.toString()),
                 Stream.of(arguments))
             .map(word -> "'" + word.replace("'", "'\\''") + "'")
             .collect(Collectors.joining(" "));

@@ -17,6 +17,8 @@ class MistakesTest extends CliFixture {
     "run etl echo ran --quiet, Put -- before",
     "run etl --, COMMAND",
     "run etl --store MEMORY: -- echo ran, one process",
+    "run etl --store jdbc:h2:mem:app;PASSWORD=s3cret -- echo ran, one process",
+    "run etl --store jdbc:h2:nioMemFS:app -- echo ran, one process",
     "locks --store acme://user:s3cret@127.0.0.1, acme",
     "doctor redis://user:s3cret@127.0.0.1, --help",
     "doctor --stor=redis://user:s3cret@127.0.0.1, --help",

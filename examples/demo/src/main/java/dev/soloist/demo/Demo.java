@@ -36,7 +36,10 @@ import picocli.CommandLine.Spec;
       "  scripts/demo",
       "  scripts/demo --store redis://localhost:6379",
       "  scripts/demo --store postgres://app@localhost/app",
-      "  scripts/demo --store etcd://localhost:2379"
+      "  scripts/demo --store etcd://localhost:2379",
+      "  scripts/demo --store jdbc:mysql://app@localhost/app",
+      "  scripts/demo --store mongodb://localhost/app",
+      "  scripts/demo --store kubernetes://my-namespace"
     })
 public final class Demo implements Callable<Integer> {
   private static final int VIOLATED = 1;
@@ -91,11 +94,22 @@ public final class Demo implements Callable<Integer> {
     return COULD_NOT_RUN;
   }
 
-  @Override
-  public Integer call() throws IOException, InterruptedException {
-    if (store != null && StoreUrl.parse(store).scheme().equals("memory")) {
+  private static void requireShared(StoreUrl url) {
+    if (url.scheme().equals("memory")) {
       throw new IllegalArgumentException(
           "memory: lives in one JVM, so replicas cannot share it. Leave --store out to use file locks.");
+    }
+    if (url.scheme().equals("jdbc:h2")
+        && !url.path().matches("(?is)(tcp|ssl):.*|.*;AUTO_SERVER=TRUE.*")) {
+      throw new IllegalArgumentException(
+          "An embedded H2 database serves one JVM, so replicas cannot share it. Use jdbc:h2:tcp://HOST/NAME.");
+    }
+  }
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    if (store != null) {
+      requireShared(StoreUrl.parse(store));
     }
     PrintWriter out = requireNonNull(spec).commandLine().getOut();
     Timeline timeline =

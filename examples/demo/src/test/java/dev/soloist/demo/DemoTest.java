@@ -27,6 +27,8 @@ class DemoTest {
   @ParameterizedTest
   @CsvSource({
     "--store MEMORY:, one JVM",
+    "--store jdbc:h2:mem:demo;PASSWORD=s3cret, one JVM",
+    "--store jdbc:h2:./demo, one JVM",
     "--store nonsense, starts with a scheme",
     "--store acme://user:s3cret@127.0.0.1, acme",
     "--store redis://user:s3cret@127.0.0.1:99999, port",
