@@ -3,6 +3,7 @@ module dev.soloist {
   requires static org.jspecify;
 
   exports dev.soloist;
+  exports dev.soloist.jobs;
   exports dev.soloist.spi;
 
   uses dev.soloist.spi.LockStoreProvider;

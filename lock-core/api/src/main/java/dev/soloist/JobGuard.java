@@ -1,7 +1,12 @@
 package dev.soloist;
 
+import dev.soloist.jobs.JobRegistration;
+import dev.soloist.jobs.ScheduledJob;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 
 /**
  * Runs a job on one replica, once per firing. Every replica calls it for every firing; the store
@@ -51,6 +56,35 @@ public interface JobGuard {
    * @throws IllegalArgumentException if {@code run} would refuse them
    */
   void validate(String name, JobOptions options);
+
+  /**
+   * Runs a job on an executor, such as a {@code ScheduledExecutorService}, on one replica for each
+   * firing, until the result is closed. What the task throws is logged, recorded and retried as the
+   * options say.
+   *
+   * @throws IllegalArgumentException as {@link #register} does, or if the schedule is unpredictable
+   */
+  JobRegistration schedule(ScheduledJob job, Executor executor, JobTask<?> task);
+
+  /**
+   * Registers a job that a scheduler fires, so that each firing is accounted for: it runs, is made
+   * up for, or is recorded as missed. The scheduler then passes its firings to the result. Only a
+   * locker's first registration, and one whose options need records, waits for the store.
+   *
+   * @param launcher asked, on the locker's thread, for a firing outside the scheduler's own: one
+   *     that is late, deferred or retried. It must hand the firing to the scheduler without waiting
+   *     for it, to be passed to {@link JobRegistration#begin}. If it throws, it is asked again.
+   * @throws IllegalArgumentException if the options cannot work together, with this schedule or on
+   *     this store
+   */
+  JobRegistration register(ScheduledJob job, Consumer<Firing> launcher);
+
+  /**
+   * Returns the names of this replica's registered jobs that are overdue: a firing has been
+   * unclaimed for longer than {@link JobOptions#withStartWithin startWithin}, or the store cannot
+   * say. It does not ask the store.
+   */
+  Set<String> overdueJobs();
 
   /** Returns the locker's wall clock. */
   Clock clock();

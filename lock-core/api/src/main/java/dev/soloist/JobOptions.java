@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.soloist.internal.options.JobSettings;
 import dev.soloist.internal.options.LockSettings;
+import dev.soloist.jobs.CatchUp;
 import dev.soloist.spi.Settings;
 import java.time.Duration;
 
@@ -90,12 +91,70 @@ public final class JobOptions {
   }
 
   /**
+   * Sets which unclaimed firings of a {@linkplain JobGuard#register registered} job run late.
+   * Default: none. Firings from before the job's first registration, from a pause, or from a
+   * schedule that has since changed never do.
+   */
+  public JobOptions withCatchUp(CatchUp catchUp) {
+    return new JobOptions(values.withCatchUp(requireNonNull(catchUp, "catchUp")));
+  }
+
+  /** Sets how old a firing may be to be caught up, or rerun after a crash. Default: 24 hours. */
+  public JobOptions withCatchUpWindow(Duration window) {
+    return new JobOptions(values.withCatchUpWindow(Settings.positive("catchUpWindow", window)));
+  }
+
+  /**
+   * Sets how often a registered job's firing is tried again after it threw, on any replica, with
+   * the same {@link Lease#firing} and a higher {@link Lease#attempt}. Default: 0.
+   */
+  public JobOptions withRetries(int retries) {
+    if (retries < 0) {
+      throw new IllegalArgumentException("retries must be at least 0, but is " + retries);
+    }
+    return new JobOptions(values.withRetries(retries));
+  }
+
+  /**
+   * Sets the pause before the first retry. Each further one doubles, up to an hour, and up to a
+   * quarter is added at random. Default: 10 s.
+   */
+  public JobOptions withRetryBackoff(Duration backoff) {
+    return new JobOptions(values.withRetryBackoff(Settings.positive("retryBackoff", backoff)));
+  }
+
+  /**
+   * Sets for how long a registered job's firing is tried again when the store fails or no replica
+   * is up, though never past the next firing. After that the job is overdue. Default: 1 minute.
+   */
+  public JobOptions withStartWithin(Duration limit) {
+    return new JobOptions(values.withStartWithin(Settings.positive("startWithin", limit)));
+  }
+
+  /**
+   * Has the live replicas share registered jobs evenly, where the quickest would win them all.
+   * Another steps in within a second when the chosen one does not. Default: false.
+   */
+  public JobOptions withSpread(boolean spread) {
+    return new JobOptions(values.withSpread(spread));
+  }
+
+  /** Sets whether runs are kept in the history. Default: true for registered jobs, else false. */
+  public JobOptions withHistory(boolean history) {
+    return new JobOptions(values.withHistory(history));
+  }
+
+  /** Sets whether the history has exceptions' messages, beside their classes. Default: true. */
+  public JobOptions withHistoryMessages(boolean messages) {
+    return new JobOptions(values.withHistoryMessages(messages));
+  }
+
+  /**
    * Sets an option from text, as found in an annotation or a properties file. Blank text changes
    * nothing.
    *
-   * @param option {@code lease}, {@code minHold}, {@code maxHold}, {@code overlap}, {@code wait},
-   *     {@code permits}, {@code interruptOnLoss}, {@code maxAttempts}, {@code maxClockSkew} or
-   *     {@code formerName}, in any letter case, with or without hyphens
+   * @param option the name of one of the methods above, such as {@code maxHold} for {@link
+   *     #withMaxHold}, in any letter case, with or without hyphens
    * @throws IllegalArgumentException if the option is unknown, or the text does not fit it
    */
   public JobOptions with(String option, String text) {
@@ -113,12 +172,21 @@ public final class JobOptions {
       case "maxattempts" -> withMaxAttempts(Settings.integer(option, text));
       case "maxclockskew" -> withMaxClockSkew(Settings.duration(option, text));
       case "formername" -> withFormerName(text.strip());
+      case "catchup" -> withCatchUp(Settings.choice(option, text, CatchUp.class));
+      case "catchupwindow" -> withCatchUpWindow(Settings.duration(option, text));
+      case "retries" -> withRetries(Settings.integer(option, text));
+      case "retrybackoff" -> withRetryBackoff(Settings.duration(option, text));
+      case "startwithin" -> withStartWithin(Settings.duration(option, text));
+      case "spread" -> withSpread(Settings.bool(option, text));
+      case "history" -> withHistory(Settings.bool(option, text));
+      case "historymessages" -> withHistoryMessages(Settings.bool(option, text));
       default ->
           throw new IllegalArgumentException(
               "Unknown job option "
                   + Settings.quote(option)
                   + "; use lease, minHold, maxHold, overlap, wait, permits, interruptOnLoss,"
-                  + " maxAttempts, maxClockSkew or formerName");
+                  + " maxAttempts, maxClockSkew, formerName, catchUp, catchUpWindow, retries,"
+                  + " retryBackoff, startWithin, spread, history or historyMessages");
     };
   }
 

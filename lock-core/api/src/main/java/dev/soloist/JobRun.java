@@ -77,4 +77,7 @@ public interface JobRun {
    * JobOptions#withMaxAttempts maxAttempts} repeats it.
    */
   void cutOff();
+
+  /** Notes, for the history, the exit code of a job that is a command. Call it before the end. */
+  void noteExitCode(int code);
 }

@@ -32,7 +32,7 @@ public interface Lease extends AutoCloseable {
    */
   Optional<Instant> firing();
 
-  /** Returns 1, or more where this lease repeats a firing after a crash. */
+  /** Returns 1, or more where this lease repeats a firing after a crash or an exception. */
   int attempt();
 
   /**

@@ -1,5 +1,8 @@
 package dev.soloist;
 
+import dev.soloist.jobs.HistoryEntry;
+import dev.soloist.jobs.RegisteredJob;
+import dev.soloist.jobs.Replica;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -19,6 +22,24 @@ public interface LockAdmin {
 
   /** Streams the jobs that have run or are paused, in no set order, page by page. */
   Stream<LockStatus> jobs();
+
+  /**
+   * Streams the jobs that were registered or have a history, in no set order, page by page. A
+   * record that cannot be read is listed with its {@linkplain RegisteredJob#damage damage}.
+   */
+  Stream<RegisteredJob> registry();
+
+  /** Returns what the registry says of one job. */
+  Optional<RegisteredJob> registered(String job);
+
+  /**
+   * Streams the job's last 100 entries, and up to 20 older failures, the last recorded first. Pages
+   * are fetched as they are needed. What cannot be read is left out, with a warning.
+   */
+  Stream<HistoryEntry> history(String job);
+
+  /** Returns the live replicas that have registered jobs. */
+  List<Replica> replicas();
 
   /** Skips the job's firings and manual runs until it is resumed. A run in progress goes on. */
   void pause(String job);

@@ -1,6 +1,7 @@
 package dev.soloist;
 
 import dev.soloist.internal.bridge.RequestContext;
+import dev.soloist.jobs.HistoryEntry;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
@@ -30,7 +31,11 @@ public final class LockEvent {
     /** A lease was lost. */
     LOST,
     /** The store failed to acquire or release. */
-    STORE_ERROR
+    STORE_ERROR,
+    /** Firings of a registered job were missed. One replica tells of each; see {@link #missed}. */
+    MISSED,
+    /** A firing of a job with retries has failed for the last time. One replica tells of it. */
+    RETRIES_EXHAUSTED
   }
 
   private final Type type;
@@ -82,6 +87,11 @@ public final class LockEvent {
   /** Returns a job's result, on {@code SKIPPED}, and on {@code RELEASED} if the job started. */
   public Optional<JobResult> result() {
     return detail instanceof JobResult result ? Optional.of(result) : Optional.empty();
+  }
+
+  /** Returns the firings that were missed, on {@code MISSED}. */
+  public Optional<HistoryEntry.Missed> missed() {
+    return detail instanceof HistoryEntry.Missed missed ? Optional.of(missed) : Optional.empty();
   }
 
   /** Returns the failure, on {@code STORE_ERROR}, {@code RENEWAL_FAILED} and {@code ABANDONED}. */

@@ -56,4 +56,9 @@ public final class ManualClock extends Clock {
   public ManualClock withZone(ZoneId zone) {
     return new ManualClock(timeline, start, zone);
   }
+
+  /** Returns a view that is ahead by so much, and moves together with this clock. */
+  ManualClock offset(Duration ahead) {
+    return new ManualClock(timeline, start.plus(ahead), zone);
+  }
 }

@@ -13,5 +13,10 @@ public enum SkipReason {
   /** This firing, or the one claimed before it, lies too far in the future: a clock is wrong. */
   CLOCK_SKEW,
   /** The locker is closing or closed. */
-  SHUTDOWN
+  SHUTDOWN,
+  /**
+   * A registered job's firing waits for the store's clock, an older firing or another replica's
+   * turn. It is launched later, unless another replica has claimed it by then.
+   */
+  DEFERRED
 }

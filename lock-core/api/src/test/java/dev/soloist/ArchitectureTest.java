@@ -22,14 +22,16 @@ class ArchitectureTest {
           "support:",
           "options:",
           "memory:",
-          "record: support",
           "time: support",
+          "record: support time",
           "bridge: options",
           "event: support options time bridge",
           "lease: support options time bridge event",
           "acquire: support options time bridge event lease",
-          "job: support options time bridge lease acquire",
-          "locker: support options time bridge event lease acquire job");
+          "registry: support options time",
+          "job: support options time bridge lease acquire registry",
+          "schedule: support options time event lease acquire registry job",
+          "locker: support options time bridge event lease acquire registry job schedule");
 
   @Test
   void eachPackageUsesOnlyThoseBelowIt() throws IOException {

@@ -58,7 +58,7 @@ public final class Acquisition {
     this.acquirer = acquirer;
     this.store = acquirer.store;
     this.timeline = acquirer.timeline;
-    this.context = context;
+    this.context = context.claiming(claim);
     this.working = purpose != Purpose.LEASE;
     this.startedAt = timeline.now();
     LockSettings options = context.options();
@@ -280,9 +280,9 @@ public final class Acquisition {
     }
   }
 
-  /** Returns whether the store may have had this request's claim, so that others were refused. */
-  public boolean mayHaveClaimed() {
-    return leftTraces;
+  /** Returns this request's id if the store may have had its claim, so that others were refused. */
+  public @Nullable String possibleClaim() {
+    return leftTraces ? request.holderId() : null;
   }
 
   private Answer answer(AcquireResult result) {

@@ -15,6 +15,8 @@ public enum Purpose {
   LEASE(""),
   /** User code runs under the lease, so closing the locker must wait for it. */
   WORK(""),
+  /** The same, for a retry, which is claimed under a schedule id of its own. */
+  RETRY("-r"),
   /** Held beside a job's own lease, under its former name. */
   FORMER_NAME("-n"),
   /** Claims a firing under a former schedule id, and is released at once. */
@@ -48,6 +50,10 @@ public enum Purpose {
     Matcher id = STAND_IN.matcher(holderId);
     return Optional.ofNullable(id.matches() ? id.group(2) : null)
         .map(millis -> Instant.ofEpochMilli(Long.parseLong(millis, Character.MAX_RADIX)));
+  }
+
+  public static boolean isRetry(String holderId) {
+    return holderId.endsWith(RETRY.mark) && holderId.indexOf('-') < holderId.lastIndexOf('-');
   }
 
   static boolean isMomentary(String holderId) {

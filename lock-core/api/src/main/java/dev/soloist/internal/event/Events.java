@@ -5,6 +5,7 @@ import dev.soloist.LockEvent;
 import dev.soloist.LockListener;
 import dev.soloist.LockTracer;
 import dev.soloist.Owner;
+import dev.soloist.internal.bridge.ApiBridge;
 import dev.soloist.internal.bridge.RequestContext;
 import dev.soloist.internal.options.LockSettings;
 import dev.soloist.internal.support.CallbackExecutor;
@@ -50,17 +51,28 @@ public final class Events {
     if (tracer != null) {
       try {
         LockTracer.Span span = tracer.start(name, options.label(), firing);
-        return new RequestContext(name, options, firing, traced(span.traceId()), span, false);
+        return new RequestContext(name, options, firing, null, traced(span.traceId()), span, false);
       } catch (Throwable e) {
         Log.LOG.log(Level.WARNING, "The tracer threw", e);
       }
     }
-    return new RequestContext(name, options, firing, owner, null, false);
+    return new RequestContext(name, options, firing, null, owner, null, false);
   }
 
   /** Begins a request that the engine makes for itself. It has no span and no events. */
   public RequestContext beginSilently(String name, LockSettings options, @Nullable Firing firing) {
-    return new RequestContext(name, options, firing, owner, null, true);
+    return new RequestContext(name, options, firing, null, owner, null, true);
+  }
+
+  /** Tells of something that no request is about. */
+  public void announce(Level level, LockEvent.Type type, String job, Firing firing, Object detail) {
+    RequestContext context =
+        new RequestContext(job, LockSettings.NONE, firing, null, owner, null, false);
+    publish(level, context, ApiBridge.get().event(type, context, 0, Duration.ZERO, detail));
+  }
+
+  public Owner owner() {
+    return owner;
   }
 
   private Owner traced(@Nullable String traceId) {

@@ -19,6 +19,7 @@ import dev.soloist.spi.Settings;
 import java.lang.System.Logger.Level;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -45,6 +46,8 @@ final class GrantedRun implements LeasedRun {
   private final Queue<StoreLease> formerSchedules = new ConcurrentLinkedQueue<>();
 
   private volatile @Nullable StoreLease formerName;
+  private volatile RunObserver.@Nullable Run observer;
+  private volatile OptionalInt exitCode = OptionalInt.empty();
   private volatile int attempt;
   private volatile boolean cutOff;
 
@@ -58,8 +61,11 @@ final class GrantedRun implements LeasedRun {
    * How a run ended.
    *
    * @param skip why its body did not run, if somebody said
+   * @param failure what its body threw
    */
-  private record Ending(RunEnd end, @Nullable JobResult skip) {}
+  private record Ending(RunEnd end, @Nullable JobResult skip, @Nullable Throwable failure) {
+    static final Ending GIVEN_BACK = new Ending(RunEnd.GIVE_BACK, null, null);
+  }
 
   private GrantedRun(
       StoreLease lease,
@@ -96,6 +102,17 @@ final class GrantedRun implements LeasedRun {
     formerSchedules.add(standIn);
   }
 
+  /** Has the end of the run reported, and takes the attempt's number from the observer. */
+  void report(RunObserver.Run to) {
+    observer = to;
+    attempt = to.attempt();
+  }
+
+  @Override
+  public void noteExitCode(int code) {
+    exitCode = OptionalInt.of(code);
+  }
+
   @Override
   public int attempt() {
     return attempt;
@@ -127,7 +144,7 @@ final class GrantedRun implements LeasedRun {
       settleFormerSchedules(false);
     }
     if (before == Stage.GIVEN_BACK || !lease.isHeld()) {
-      end(new Ending(RunEnd.GIVE_BACK, null));
+      end(Ending.GIVEN_BACK);
       throw lease.notHeld();
     }
     return lease.enter();
@@ -151,7 +168,7 @@ final class GrantedRun implements LeasedRun {
         && (!lockerIsOpen.getAsBoolean() || Shutdowns.isJvmExiting())) {
       cutOff = true;
     }
-    endStarted(failure == null ? Outcome.SUCCEEDED : Outcome.FAILED);
+    endStarted(failure == null ? Outcome.SUCCEEDED : Outcome.FAILED, failure);
     return result(requireNonNull(ending.get()));
   }
 
@@ -163,7 +180,7 @@ final class GrantedRun implements LeasedRun {
   @Override
   public void giveBack() {
     if (stage.compareAndSet(Stage.CLAIMED, Stage.GIVEN_BACK)) {
-      end(new Ending(RunEnd.GIVE_BACK, null));
+      end(Ending.GIVEN_BACK);
     }
   }
 
@@ -175,7 +192,7 @@ final class GrantedRun implements LeasedRun {
 
   void skip(Skips.Skip skip) {
     stage.compareAndSet(Stage.CLAIMED, Stage.GIVEN_BACK);
-    if (ending.compareAndSet(null, new Ending(RunEnd.GIVE_BACK, skip.result()))) {
+    if (ending.compareAndSet(null, new Ending(RunEnd.GIVE_BACK, skip.result(), null))) {
       lease.publish(skip.level(), LockEvent.Type.SKIPPED, skip.result());
       release(requireNonNull(ending.get()));
     }
@@ -202,7 +219,7 @@ final class GrantedRun implements LeasedRun {
   public void onAbandon() {
     // A job need not enter its lease. Left unfinished, it would be repeated while it runs.
     if (hasStarted() ? lease.isLost() : repeatedAfterCrash && lease.reachedItsLimit()) {
-      endStarted(Outcome.LOST);
+      endStarted(Outcome.LOST, null);
     } else {
       // Only the caller knows whether the job will start: its next call settles the claim.
       releaseLockOnly();
@@ -226,11 +243,11 @@ final class GrantedRun implements LeasedRun {
     }
   }
 
-  private void endStarted(Outcome outcome) {
+  private void endStarted(Outcome outcome, @Nullable Throwable failure) {
     Loss loss = lease.loss();
     boolean unfinished = cutOff || (loss != null && loss.kind() == Loss.Kind.SHUTDOWN);
     RunEnd end = unfinished ? RunEnd.NONE : RunEnd.of(loss == null ? outcome : Outcome.LOST);
-    if (end(new Ending(end, null)) && unfinished) {
+    if (end(new Ending(end, null, failure)) && unfinished) {
       Log.LOG.log(
           Level.WARNING,
           lease
@@ -261,12 +278,26 @@ final class GrantedRun implements LeasedRun {
       } else {
         lease.endRun(end);
       }
+      // Before the lease is retired, after which a locker that is closing would not wait.
+      Log.shielded("Recording a run", () -> tellObserver(ended));
     } finally {
       if (stopped) {
         lease.retire(resultOfBody(ended));
       } else {
         retireIfReleased(resultOfBody(ended));
       }
+    }
+  }
+
+  private void tellObserver(Ending ended) {
+    RunObserver.Run told = observer;
+    if (told != null && ended.end().equals(RunEnd.GIVE_BACK)) {
+      told.givenBack(ended.skip() != null);
+    } else if (told != null) {
+      Outcome outcome = ended.end().outcome();
+      Outcome known =
+          outcome == null ? Outcome.UNFINISHED : lease.isLost() ? Outcome.LOST : outcome;
+      told.ended(known, ended.failure(), exitCode);
     }
   }
 

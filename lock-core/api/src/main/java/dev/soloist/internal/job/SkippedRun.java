@@ -53,4 +53,7 @@ final class SkippedRun implements JobRun {
 
   @Override
   public void cutOff() {}
+
+  @Override
+  public void noteExitCode(int code) {}
 }

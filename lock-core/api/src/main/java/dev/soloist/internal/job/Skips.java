@@ -4,7 +4,9 @@ import dev.soloist.Firing;
 import dev.soloist.JobResult;
 import dev.soloist.SkipReason;
 import dev.soloist.internal.acquire.Answer;
+import dev.soloist.internal.acquire.Purpose;
 import dev.soloist.internal.bridge.ApiBridge;
+import dev.soloist.jobs.CatchUp;
 import dev.soloist.spi.AcquireResult;
 import java.lang.System.Logger.Level;
 import java.time.Clock;
@@ -75,7 +77,15 @@ final class Skips {
     }
     if (refusal instanceof AcquireResult.Busy busy) {
       // Under a fixed delay, busy only means that another replica has the turn.
-      boolean notable = job.firing().time().isPresent() || job.firing().equals(Firing.manual());
+      boolean timed = job.firing().time().isPresent() || job.firing().equals(Firing.manual());
+      // A registered firing that only waits is no loss.
+      boolean waits =
+          job.isRetry()
+              || job.options().catchUp() != CatchUp.NONE
+              || (job.isAccounted()
+                  && busy.holder() != null
+                  && Purpose.isRetry(busy.holder().id()));
+      boolean notable = timed && !waits;
       return skip(
           SkipReason.BUSY,
           notable ? Level.WARNING : Level.DEBUG,
@@ -100,7 +110,7 @@ final class Skips {
               + now
               + ". Correct the wrong clock, and reset the job if the claim lies in the future.");
     }
-    if (!later || job.id().filter(this::wasClaimed).isPresent()) {
+    if (!later || job.isAccounted() || job.id().filter(this::wasClaimed).isPresent()) {
       return skip(SkipReason.ALREADY_RUN, Level.DEBUG, "it was already claimed" + where);
     }
     return skip(
@@ -112,6 +122,10 @@ final class Skips {
             + where
             + ", and this replica saw no claim of this one, so it may not have run anywhere."
             + " Check for a clock that is wrong or a replica that is late.");
+  }
+
+  static Skip takenElsewhere() {
+    return skip(SkipReason.ALREADY_RUN, Level.DEBUG, "another replica has taken its retry");
   }
 
   private static Skip skip(SkipReason reason, Level level, String why) {

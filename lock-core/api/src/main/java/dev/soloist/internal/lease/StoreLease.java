@@ -81,6 +81,10 @@ public final class StoreLease implements Lease {
     return context;
   }
 
+  public String holderId() {
+    return holderId;
+  }
+
   /** Leaves it to the run to end this lease. */
   public void attach(LeasedRun run) {
     this.run = run;

@@ -10,9 +10,13 @@ import dev.soloist.internal.acquire.Acquirer;
 import dev.soloist.internal.acquire.Answer;
 import dev.soloist.internal.acquire.Purpose;
 import dev.soloist.internal.options.LockSettings;
+import dev.soloist.internal.registry.Registry;
 import dev.soloist.internal.support.Log;
 import dev.soloist.internal.support.StoreCalls;
 import dev.soloist.internal.time.Timeline;
+import dev.soloist.jobs.HistoryEntry;
+import dev.soloist.jobs.RegisteredJob;
+import dev.soloist.jobs.Replica;
 import dev.soloist.spi.LockStore;
 import dev.soloist.spi.Settings;
 import java.lang.System.Logger.Level;
@@ -43,8 +47,11 @@ final class DefaultAdmin implements LockAdmin {
   private final Clock clock;
   private final Timeline timeline;
   private final Acquirer acquirer;
+  private final Registry registry;
 
-  DefaultAdmin(LockStore store, Clock clock, Timeline timeline, Acquirer acquirer) {
+  DefaultAdmin(
+      LockStore store, Clock clock, Timeline timeline, Acquirer acquirer, Registry registry) {
+    this.registry = registry;
     this.store = store;
     this.clock = clock;
     this.timeline = timeline;
@@ -57,10 +64,12 @@ final class DefaultAdmin implements LockAdmin {
     return withoutStandIns(StoreCalls.call(store, () -> store.inspect(name)));
   }
 
-  /** A claim under a job's former name or schedule id is not a run. */
+  /** A claim under a former name or schedule id is no run, and retries are in the history. */
   private static LockStatus withoutStandIns(LockStatus status) {
     List<RunRecord> runs =
-        status.runs().stream().filter(run -> !Purpose.isStandIn(run.holderId())).toList();
+        status.runs().stream()
+            .filter(run -> !Purpose.isStandIn(run.holderId()) && !Purpose.isRetry(run.holderId()))
+            .toList();
     return new LockStatus(status.name(), status.holders(), runs, status.paused());
   }
 
@@ -88,13 +97,35 @@ final class DefaultAdmin implements LockAdmin {
   }
 
   @Override
+  public Stream<RegisteredJob> registry() {
+    return registry.all();
+  }
+
+  @Override
+  public Optional<RegisteredJob> registered(String job) {
+    return registry.find(Settings.name("job name", job));
+  }
+
+  @Override
+  public Stream<HistoryEntry> history(String job) {
+    return registry.history(Settings.name("job name", job));
+  }
+
+  @Override
+  public List<Replica> replicas() {
+    return registry.replicas();
+  }
+
+  @Override
   public void pause(String job) {
     change("paused", job, () -> store.setPaused(job, true));
+    registry.notePaused(job, true);
   }
 
   @Override
   public void resume(String job) {
     change("resumed", job, () -> store.setPaused(job, false));
+    registry.notePaused(job, false);
   }
 
   @Override

@@ -19,10 +19,16 @@ import dev.soloist.internal.acquire.Answer;
 import dev.soloist.internal.acquire.Purpose;
 import dev.soloist.internal.bridge.ApiBridge;
 import dev.soloist.internal.event.Events;
-import dev.soloist.internal.job.DefaultJobGuard;
+import dev.soloist.internal.job.BareFirings;
+import dev.soloist.internal.job.Contests;
 import dev.soloist.internal.lease.Reentrancy;
 import dev.soloist.internal.lease.StoreLease;
 import dev.soloist.internal.options.LockSettings;
+import dev.soloist.internal.registry.JobRecords;
+import dev.soloist.internal.registry.Records;
+import dev.soloist.internal.registry.Registry;
+import dev.soloist.internal.registry.SharedClock;
+import dev.soloist.internal.schedule.Registrations;
 import dev.soloist.internal.time.Timeline;
 import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.LockStore;
@@ -44,6 +50,8 @@ public final class DefaultLocker implements Locker {
   private final LockSettings defaults;
   private final Duration drainTimeout;
   private final JobGuard jobs;
+  private final JobRecords jobRecords;
+  private final Registrations registrations;
   private final Reentrancy reentrancy = new Reentrancy();
   private final LockView.Holds viewHolds = new LockView.Holds();
 
@@ -70,8 +78,17 @@ public final class DefaultLocker implements Locker {
     this.defaults = defaults;
     this.drainTimeout = drainTimeout;
     this.acquirer = new Acquirer(store, clock, timeline, events);
-    this.jobs = new DefaultJobGuard(acquirer, store, clock, timeline, defaults, drainTimeout);
-    this.admin = new DefaultAdmin(store, clock, timeline, acquirer);
+    Records records = new Records(store);
+    SharedClock shared = new SharedClock(store, clock, timeline);
+    this.jobRecords = new JobRecords(records, timeline);
+    Contests contests = new Contests(acquirer, store, jobRecords, clock, shared, timeline);
+    this.registrations =
+        new Registrations(store, contests, records, jobRecords, shared, timeline, events);
+    BareFirings bare = new BareFirings(contests, store, jobRecords, timeline);
+    this.jobs = new DefaultJobGuard(bare, registrations, clock, defaults, drainTimeout);
+    this.admin =
+        new DefaultAdmin(
+            store, clock, timeline, acquirer, new Registry(store, records, jobRecords, shared));
   }
 
   @Override
@@ -158,6 +175,8 @@ public final class DefaultLocker implements Locker {
     acquirer.close(
         drainTimeout,
         () -> {
+          registrations.close();
+          jobRecords.close();
           events.close();
           timeline.stop();
           store.close();

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.soloist.JobOptions;
 import dev.soloist.LockMode;
 import dev.soloist.Overlap;
+import dev.soloist.jobs.CatchUp;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
@@ -24,6 +25,14 @@ public final class JobSettings {
   private @Nullable Integer maxAttempts;
   private @Nullable Duration maxClockSkew;
   private @Nullable String formerName;
+  private @Nullable CatchUp catchUp;
+  private @Nullable Duration catchUpWindow;
+  private @Nullable Integer retries;
+  private @Nullable Duration retryBackoff;
+  private @Nullable Duration startWithin;
+  private @Nullable Boolean spread;
+  private @Nullable Boolean history;
+  private @Nullable Boolean historyMessages;
 
   private JobSettings edit(Consumer<JobSettings> change) {
     JobSettings copy = over(NONE);
@@ -39,6 +48,14 @@ public final class JobSettings {
     merged.maxAttempts = LockSettings.either(maxAttempts, base.maxAttempts);
     merged.maxClockSkew = LockSettings.either(maxClockSkew, base.maxClockSkew);
     merged.formerName = LockSettings.either(formerName, base.formerName);
+    merged.catchUp = LockSettings.either(catchUp, base.catchUp);
+    merged.catchUpWindow = LockSettings.either(catchUpWindow, base.catchUpWindow);
+    merged.retries = LockSettings.either(retries, base.retries);
+    merged.retryBackoff = LockSettings.either(retryBackoff, base.retryBackoff);
+    merged.startWithin = LockSettings.either(startWithin, base.startWithin);
+    merged.spread = LockSettings.either(spread, base.spread);
+    merged.history = LockSettings.either(history, base.history);
+    merged.historyMessages = LockSettings.either(historyMessages, base.historyMessages);
     return merged;
   }
 
@@ -62,6 +79,38 @@ public final class JobSettings {
     return edit(copy -> copy.formerName = value);
   }
 
+  public JobSettings withCatchUp(CatchUp value) {
+    return edit(copy -> copy.catchUp = value);
+  }
+
+  public JobSettings withCatchUpWindow(Duration value) {
+    return edit(copy -> copy.catchUpWindow = value);
+  }
+
+  public JobSettings withRetries(int value) {
+    return edit(copy -> copy.retries = value);
+  }
+
+  public JobSettings withRetryBackoff(Duration value) {
+    return edit(copy -> copy.retryBackoff = value);
+  }
+
+  public JobSettings withStartWithin(Duration value) {
+    return edit(copy -> copy.startWithin = value);
+  }
+
+  public JobSettings withSpread(boolean value) {
+    return edit(copy -> copy.spread = value);
+  }
+
+  public JobSettings withHistory(boolean value) {
+    return edit(copy -> copy.history = value);
+  }
+
+  public JobSettings withHistoryMessages(boolean value) {
+    return edit(copy -> copy.historyMessages = value);
+  }
+
   /** Returns how the job's lock is taken. */
   public LockSettings lock() {
     return lock;
@@ -77,6 +126,43 @@ public final class JobSettings {
 
   public @Nullable String formerName() {
     return formerName;
+  }
+
+  public CatchUp catchUp() {
+    return requireNonNullElse(catchUp, CatchUp.NONE);
+  }
+
+  public Duration catchUpWindow() {
+    return requireNonNullElse(catchUpWindow, Duration.ofHours(24));
+  }
+
+  public int retries() {
+    return requireNonNullElse(retries, 0);
+  }
+
+  public Duration retryBackoff() {
+    return requireNonNullElse(retryBackoff, Duration.ofSeconds(10));
+  }
+
+  public Duration startWithin() {
+    return requireNonNullElse(startWithin, Duration.ofMinutes(1));
+  }
+
+  public boolean spread() {
+    return requireNonNullElse(spread, false);
+  }
+
+  public boolean history() {
+    return requireNonNullElse(history, false);
+  }
+
+  public boolean historyMessages() {
+    return requireNonNullElse(historyMessages, true);
+  }
+
+  /** Returns whether the options cannot work without the store's records. */
+  public boolean needsRecords() {
+    return catchUp() != CatchUp.NONE || retries() > 0 || spread();
   }
 
   /** Fills in the locker's defaults, and checks the options against each other. */
@@ -95,14 +181,27 @@ public final class JobSettings {
     return withLock(resolved);
   }
 
-  @Override
-  public String toString() {
+  /** Returns the options that are set. */
+  public Map<String, @Nullable Object> asMap() {
     Map<String, @Nullable Object> set = lock.asMap();
     set.put("overlap", overlap);
     set.put("maxAttempts", maxAttempts);
     set.put("maxClockSkew", maxClockSkew);
     set.put("formerName", formerName);
+    set.put("catchUp", catchUp);
+    set.put("catchUpWindow", catchUpWindow);
+    set.put("retries", retries);
+    set.put("retryBackoff", retryBackoff);
+    set.put("startWithin", startWithin);
+    set.put("spread", spread);
+    set.put("history", history);
+    set.put("historyMessages", historyMessages);
     set.values().removeIf(Objects::isNull);
-    return set.toString();
+    return set;
+  }
+
+  @Override
+  public String toString() {
+    return asMap().toString();
   }
 }

@@ -1,6 +1,7 @@
 package dev.soloist.internal.record;
 
 import dev.soloist.LockStoreException;
+import dev.soloist.internal.time.StoreClock;
 import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.Settings;
 import java.time.Duration;

@@ -5,6 +5,7 @@ import dev.soloist.LockStatus;
 import dev.soloist.LockStoreException;
 import dev.soloist.internal.support.Log;
 import dev.soloist.internal.support.Threads;
+import dev.soloist.internal.time.StoreClock;
 import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.Claim;

@@ -1,5 +1,6 @@
 package dev.soloist.internal.record;
 
+import dev.soloist.internal.time.StoreClock;
 import java.time.Instant;
 
 /**

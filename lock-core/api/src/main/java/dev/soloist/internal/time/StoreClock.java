@@ -1,4 +1,4 @@
-package dev.soloist.internal.record;
+package dev.soloist.internal.time;
 
 import java.time.Duration;
 import java.time.Instant;
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * so even a clock that is only told in whole seconds is soon known closely. A reading that
  * contradicts them, as after a step of the clock, replaces them.
  */
-final class StoreClock {
+public final class StoreClock {
   /**
    * How long a step may rely on the last reading, and so how long a step of the clock is missed.
    */
@@ -22,8 +22,8 @@ final class StoreClock {
   private static final int DRIFT = 1000;
 
   /** The store's time lay between these two at one moment of the monotonic clock. */
-  record Bounds(Instant earliest, Instant latest, long at) {
-    Bounds movedTo(long moment) {
+  public record Bounds(Instant earliest, Instant latest, long at) {
+    public Bounds movedTo(long moment) {
       long passed = moment - at;
       long drift = Math.abs(passed) / DRIFT;
       return new Bounds(
@@ -35,12 +35,12 @@ final class StoreClock {
   private @Nullable Bounds bounds;
   private long wallMillis;
 
-  StoreClock(Duration precision) {
+  public StoreClock(Duration precision) {
     this.precision = precision;
   }
 
   /** Takes in the time that the store told during a call. */
-  synchronized Bounds observe(Instant told, long sentAt, long answeredAt) {
+  public synchronized Bounds observe(Instant told, long sentAt, long answeredAt) {
     Bounds read = new Bounds(told, told.plus(precision).plusNanos(answeredAt - sentAt), answeredAt);
     if (bounds != null) {
       Bounds known = bounds.movedTo(answeredAt);
@@ -56,7 +56,7 @@ final class StoreClock {
   }
 
   /** Returns the bounds if they are recent. The wall clock, too, since it counts a suspended VM. */
-  synchronized @Nullable Bounds recent(long now) {
+  public synchronized @Nullable Bounds recent(long now) {
     long wallAge = TimeUnit.MILLISECONDS.toNanos(Math.abs(System.currentTimeMillis() - wallMillis));
     return bounds != null && Math.max(now - bounds.at(), wallAge) < TRUSTED_FOR ? bounds : null;
   }

@@ -1,0 +1,105 @@
+package dev.soloist.internal.registry;
+
+import dev.soloist.Outcome;
+import dev.soloist.Owner;
+import dev.soloist.RunRecord;
+import dev.soloist.jobs.HistoryEntry;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/** An attempt in the history. Its token tells it from all others of its job. */
+public record AttemptEntry(
+    String schedule,
+    Optional<Instant> firing,
+    int attempt,
+    Origin origin,
+    Owner owner,
+    long token,
+    Instant startedAt,
+    Optional<Instant> endedAt,
+    Outcome outcome,
+    Optional<String> exceptionClass,
+    Optional<String> exceptionMessage,
+    OptionalInt exitCode)
+    implements HistoryEntry.Attempt {
+  static final String KIND = "run";
+  private static final int MAX_MESSAGE = 500;
+
+  /** Makes the entry of a run from its claim, which is all that another replica can see. */
+  public static AttemptEntry of(
+      RunRecord run, String schedule, Optional<Instant> firing, int attempt, Origin origin) {
+    return new AttemptEntry(
+        schedule,
+        firing,
+        attempt,
+        origin,
+        run.owner(),
+        run.token(),
+        run.startedAt(),
+        Optional.ofNullable(run.finishedAt()),
+        run.outcome(),
+        Optional.empty(),
+        Optional.empty(),
+        OptionalInt.empty());
+  }
+
+  public AttemptEntry ended(
+      Instant at, Outcome how, @Nullable Throwable failure, boolean withMessage, OptionalInt code) {
+    Optional<Throwable> thrown = Optional.ofNullable(failure);
+    return new AttemptEntry(
+        schedule,
+        firing,
+        attempt,
+        origin,
+        owner,
+        token,
+        startedAt,
+        Optional.of(at),
+        how,
+        thrown.map(e -> e.getClass().getName()),
+        thrown.filter(e -> withMessage).map(Throwable::getMessage).map(AttemptEntry::shortened),
+        code);
+  }
+
+  private static String shortened(String message) {
+    return message.codePointCount(0, message.length()) <= MAX_MESSAGE
+        ? message
+        : message.substring(0, message.offsetByCodePoints(0, MAX_MESSAGE));
+  }
+
+  static AttemptEntry read(Block block) {
+    return new AttemptEntry(
+        block.text(KIND),
+        block.find("firing", Instant::parse),
+        block.get("attempt", Integer::parseInt),
+        block.choice("origin", Origin.UNKNOWN),
+        block.owner(),
+        block.get("token", Long::parseLong),
+        block.instant("started-at"),
+        block.find("ended-at", Instant::parse),
+        block.choice("outcome", Outcome.UNFINISHED),
+        block.find("exception"),
+        block.find("message"),
+        block
+            .find("exit-code", Integer::parseInt)
+            .map(OptionalInt::of)
+            .orElse(OptionalInt.empty()));
+  }
+
+  Block writeTo(Block block) {
+    return block
+        .set("firing", firing.orElse(null))
+        .set("attempt", attempt)
+        .set("origin", origin)
+        .set("token", token)
+        .setOwner(owner)
+        .set("started-at", startedAt)
+        .set("ended-at", endedAt.orElse(null))
+        .set("outcome", outcome)
+        .set("exception", exceptionClass.orElse(null))
+        .set("message", exceptionMessage.orElse(null))
+        .set("exit-code", exitCode.isPresent() ? exitCode.getAsInt() : null);
+  }
+}

@@ -1,0 +1,127 @@
+package dev.soloist.internal.registry;
+
+import dev.soloist.Owner;
+import dev.soloist.spi.Settings;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lines of {@code key=value}, whose first key says what they describe. Blocks are changed in place,
+ * so that fields and kinds of a later release are kept. A field that is missing or wrong is an
+ * {@link IllegalArgumentException}.
+ */
+final class Block {
+  private final Map<String, String> fields = new LinkedHashMap<>();
+
+  Block(String kind, Object value) {
+    set(kind, value);
+  }
+
+  private Block() {}
+
+  static Block parse(String text) {
+    Block block = new Block();
+    for (String line : text.split("\n", -1)) {
+      int equals = line.indexOf('=');
+      if (equals < 1) {
+        throw new IllegalArgumentException("a line is not key=value");
+      }
+      block.fields.put(line.substring(0, equals), line.substring(equals + 1));
+    }
+    return block;
+  }
+
+  boolean is(String kind) {
+    return fields.keySet().iterator().next().equals(kind);
+  }
+
+  Map<String, String> fields() {
+    return Collections.unmodifiableMap(fields);
+  }
+
+  /** Sets a field, or removes it for null. */
+  Block set(String key, @Nullable Object value) {
+    if (value == null) {
+      fields.remove(key);
+    } else if (value instanceof Enum<?> constant) {
+      fields.put(key, word(constant));
+    } else {
+      fields.put(key, Settings.printable(value.toString()));
+    }
+    return this;
+  }
+
+  static String word(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  Block setWords(String key, List<?> words) {
+    List<String> texts = words.stream().map(Object::toString).toList();
+    return set(key, texts.isEmpty() ? null : String.join(" ", texts));
+  }
+
+  Block setOwner(Owner owner) {
+    return set("host", owner.host())
+        .set("pid", owner.pid())
+        .set("node", owner.node())
+        .set("trace-id", owner.traceId());
+  }
+
+  Optional<String> find(String key) {
+    return Optional.ofNullable(fields.get(key));
+  }
+
+  <T> Optional<T> find(String key, Function<String, T> parser) {
+    try {
+      return find(key).map(parser);
+    } catch (DateTimeException | IllegalArgumentException e) {
+      throw new IllegalArgumentException(key + " cannot be read", e);
+    }
+  }
+
+  <T> T get(String key, Function<String, T> parser) {
+    return find(key, parser).orElseThrow(() -> new IllegalArgumentException(key + " is missing"));
+  }
+
+  String text(String key) {
+    return get(key, Function.identity());
+  }
+
+  Instant instant(String key) {
+    return get(key, Instant::parse);
+  }
+
+  <T> List<T> words(String key, Function<String, T> parser) {
+    return new ArrayList<>(
+        find(key, text -> Stream.of(text.split(" ", -1)).map(parser).toList()).orElse(List.of()));
+  }
+
+  <E extends Enum<E>> E choice(String key, E unknown) {
+    return Stream.of(unknown.getDeclaringClass().getEnumConstants())
+        .filter(constant -> word(constant).equals(fields.get(key)))
+        .findAny()
+        .orElse(unknown);
+  }
+
+  Owner owner() {
+    return new Owner(
+        text("host"), get("pid", Long::parseLong), fields.get("node"), fields.get("trace-id"));
+  }
+
+  @Override
+  public String toString() {
+    StringBuilder out = new StringBuilder();
+    fields.forEach((key, value) -> out.append(key).append('=').append(value).append('\n'));
+    return out.toString();
+  }
+}

@@ -1,0 +1,171 @@
+package dev.soloist.internal.registry;
+
+import dev.soloist.jobs.HistoryEntry;
+import dev.soloist.jobs.Schedule;
+import dev.soloist.spi.RecordStore;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job's record: its schedules, pauses, pending retries and newest history. One thread loads it,
+ * changes it and writes it back. A change may be made again after a lost reply, so each is safe to
+ * repeat.
+ */
+public final class JobRecord {
+  static final String PREFIX = "jobs/";
+  private static final int MAX_PAUSES = 20;
+  private static final int MAX_HANDLED = 32;
+
+  final Document document;
+  private final List<Runnable> afterWrite = new ArrayList<>();
+
+  private JobRecord(Document document) {
+    this.document = document;
+    schedules().forEach(Declared::check);
+    var unused = List.of(pauses(), retries(), entries(), nextPage());
+  }
+
+  static JobRecord read(RecordStore.@Nullable Entry entry) {
+    return Document.read(entry, JobRecord::new);
+  }
+
+  /** Has something told or done once the change is stored. */
+  public void afterWrite(Runnable action) {
+    afterWrite.add(action);
+  }
+
+  List<Runnable> takeActions() {
+    List<Runnable> taken = List.copyOf(afterWrite);
+    afterWrite.clear();
+    return taken;
+  }
+
+  List<Declared> schedules() {
+    return document.all(Declared.KIND).stream().map(Declared::new).toList();
+  }
+
+  public Optional<Declared> find(Schedule schedule) {
+    return schedules().stream().filter(declared -> declared.is(schedule)).findAny();
+  }
+
+  public List<Pause> pauses() {
+    return document.all(Pause.KIND).stream().map(Pause::read).toList();
+  }
+
+  /** Notes that a pause has begun or ended, unless that is known. */
+  public void setPaused(boolean paused, Instant at) {
+    List<Block> pauses = document.all(Pause.KIND);
+    Block last = pauses.isEmpty() ? null : pauses.get(pauses.size() - 1);
+    if (last != null && Pause.read(last).lasts()) {
+      last.set("until", paused ? null : Collections.max(List.of(at, Pause.read(last).from())));
+    } else if (paused) {
+      document.blocks.add(new Block(Pause.KIND, at));
+      if (pauses.size() >= MAX_PAUSES) {
+        document.blocks.remove(pauses.get(0));
+      }
+    }
+  }
+
+  public List<PendingRetry> retries() {
+    return document.all(PendingRetry.KIND).stream().map(PendingRetry::read).toList();
+  }
+
+  public void addRetry(PendingRetry retry) {
+    document.blocks.add(retry.writeTo(new Block(PendingRetry.KIND, retry.schedule())));
+  }
+
+  /** Replaces or removes a retry, and returns whether it was still there as it was seen. */
+  public boolean replaceRetry(PendingRetry seen, @Nullable PendingRetry next) {
+    for (Block block : document.all(PendingRetry.KIND)) {
+      if (PendingRetry.read(block).equals(seen)) {
+        if (next == null) {
+          document.blocks.remove(block);
+        } else {
+          next.writeTo(block);
+        }
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Returns whether some replica has acted on this end of a run. */
+  public boolean isHandled(AttemptEntry run) {
+    return document.head.words("handled", word -> word).contains(mark(run));
+  }
+
+  /** Returns true for the first of the replicas that see a run fail or crash. */
+  public boolean handle(AttemptEntry run) {
+    if (isHandled(run)) {
+      return false;
+    }
+    List<String> marks = document.head.words("handled", word -> word);
+    marks.add(mark(run));
+    document.head.setWords(
+        "handled", marks.subList(Math.max(0, marks.size() - MAX_HANDLED), marks.size()));
+    return true;
+  }
+
+  private static String mark(AttemptEntry run) {
+    return run.token() + ":" + Block.word(run.outcome());
+  }
+
+  /** Returns the newest part of the history, oldest first. */
+  public List<HistoryEntry> entries() {
+    return entryBlocks().stream().map(History::entry).toList();
+  }
+
+  List<Block> entryBlocks() {
+    return document.blocks.stream().filter(History::isEntry).toList();
+  }
+
+  /** Returns the number of the history page that the oldest entries here will go to. */
+  long nextPage() {
+    return document.head.find("next-page", Long::parseLong).orElse(0L);
+  }
+
+  /**
+   * Adds an attempt, or updates its entry.
+   *
+   * @param firstHand false if it is known only from its claim, and must not replace a fuller entry
+   */
+  public void put(AttemptEntry run, boolean firstHand) {
+    for (Block block : document.all(AttemptEntry.KIND)) {
+      AttemptEntry old = AttemptEntry.read(block);
+      if (old.token() == run.token()) {
+        if (run.endedAt().isPresent() && (firstHand || old.endedAt().isEmpty())) {
+          run.writeTo(block);
+        }
+        return;
+      }
+    }
+    document.blocks.add(run.writeTo(new Block(AttemptEntry.KIND, run.schedule())));
+  }
+
+  /** Removes the entry of a run that turned out not to start. */
+  public void removeAttempt(long token) {
+    document.blocks.removeIf(
+        block -> block.is(AttemptEntry.KIND) && AttemptEntry.read(block).token() == token);
+  }
+
+  public void add(MissedEntry missed) {
+    document.blocks.add(missed.writeTo(new Block(MissedEntry.KIND, missed.schedule())));
+  }
+
+  /** Replaces a stretch with others, or with none. */
+  public void replace(MissedEntry old, List<MissedEntry> parts) {
+    for (Block block : document.all(MissedEntry.KIND)) {
+      if (MissedEntry.read(block).equals(old)) {
+        int at = document.blocks.indexOf(block);
+        document.blocks.remove(at);
+        for (MissedEntry part : parts) {
+          document.blocks.add(at++, part.writeTo(Block.parse(block.toString().stripTrailing())));
+        }
+      }
+    }
+  }
+}

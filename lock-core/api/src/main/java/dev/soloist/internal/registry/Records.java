@@ -1,0 +1,108 @@
+package dev.soloist.internal.registry;
+
+import dev.soloist.LockStoreException;
+import dev.soloist.internal.support.Log;
+import dev.soloist.internal.support.StoreCalls;
+import dev.soloist.spi.LockStore;
+import dev.soloist.spi.RecordStore;
+import dev.soloist.spi.Settings;
+import java.lang.System.Logger.Level;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Calls a store's records, and tells a store that has none, or may not use them, from an outage.
+ */
+public final class Records {
+  private static final int PAGE = 200;
+  private static final int MAX_CONFLICTS = 100;
+
+  private final LockStore store;
+  private final AtomicBoolean warned = new AtomicBoolean();
+  private volatile boolean everWritten;
+
+  public Records(LockStore store) {
+    this.store = store;
+  }
+
+  private <T> T call(Function<RecordStore, T> step) {
+    return StoreCalls.call(store, () -> step.apply(store.records().orElseThrow(this::none)));
+  }
+
+  private LockStoreException none() {
+    return LockStoreException.refused(
+        "The store " + store + " offers no records. Use one that implements LockStore.records().",
+        null);
+  }
+
+  RecordStore.Read read(String key) {
+    return call(records -> records.read(key));
+  }
+
+  Optional<String> write(String key, String value, @Nullable String version) {
+    Optional<String> next =
+        call(records -> records.write(new RecordStore.Write(key, value, version)));
+    everWritten = true;
+    return next;
+  }
+
+  void delete(String key, String version) {
+    call(records -> records.delete(key, version));
+  }
+
+  /** Streams the records with this prefix, page by page. One may be repeated. */
+  Stream<RecordStore.Entry> scan(String prefix) {
+    return Stream.iterate(
+            call(records -> records.scan(prefix, null, PAGE)),
+            Objects::nonNull,
+            page ->
+                page.next() == null
+                    ? null
+                    : call(records -> records.scan(prefix, page.next(), PAGE)))
+        .flatMap(page -> page.entries().stream());
+  }
+
+  /** Changes a record, again and again until no other writer gets in between. */
+  void replace(String key, Function<RecordStore.Read, @Nullable String> change) {
+    for (int conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
+      RecordStore.Read read = read(key);
+      RecordStore.Entry old = read.entry();
+      String value = change.apply(read);
+      if (value == null
+          || (old != null && old.value().equals(value))
+          || write(key, value, old == null ? null : old.version()).isPresent()) {
+        return;
+      }
+    }
+    throw LockStoreException.refused("Too many replicas write " + Settings.quote(key), null);
+  }
+
+  /**
+   * Returns whether a failure means that there are no records to be had, and warns once if so: none
+   * was ever written, and the store answers but refuses them.
+   */
+  boolean areMissing(LockStoreException failure) {
+    if (everWritten || failure.isInDoubt() || (store.records().isPresent() && !answers())) {
+      return false;
+    }
+    if (!warned.getAndSet(true)) {
+      Log.LOG.log(
+          Level.WARNING,
+          "Jobs run without history, registry, catch-up and retries. " + failure.getMessage());
+    }
+    return true;
+  }
+
+  private boolean answers() {
+    try {
+      StoreCalls.call(store, store::ping);
+      return true;
+    } catch (LockStoreException e) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,99 @@
+package dev.soloist.internal.registry;
+
+import dev.soloist.internal.support.StoreCalls;
+import dev.soloist.internal.time.StoreClock;
+import dev.soloist.internal.time.Timeline;
+import dev.soloist.spi.LockStore;
+import dev.soloist.spi.RecordStore;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The time that replicas agree on, without a call: the store's, or where it has no clock, the
+ * median of the live replicas', of which the slower wins a tie. While this replica's own clock may
+ * be right, it is used as it is.
+ */
+public final class SharedClock {
+  /** Clocks that are closer than this count as equal. */
+  public static final Duration TOLERANCE = Duration.ofMillis(100);
+
+  private final LockStore store;
+  private final Clock own;
+  private final Timeline timeline;
+  private @Nullable StoreClock readings;
+  private volatile StoreClock.@Nullable Bounds ofStore;
+  private volatile List<StoreClock.Bounds> ofPeers = List.of();
+
+  public SharedClock(LockStore store, Clock own, Timeline timeline) {
+    this.store = store;
+    this.own = own;
+    this.timeline = timeline;
+  }
+
+  /** Asks the store for its time. */
+  public void measure() {
+    long sentAt = timeline.now();
+    StoreCalls.call(store, store::ping).ifPresent(told -> observe(told, sentAt, timeline.now()));
+  }
+
+  private synchronized void observe(Instant told, long sentAt, long answeredAt) {
+    if (readings == null) {
+      readings =
+          new StoreClock(store.records().map(RecordStore::clockPrecision).orElse(Duration.ZERO));
+    }
+    ofStore = readings.observe(told, sentAt, answeredAt);
+  }
+
+  boolean isTheStores() {
+    return ofStore != null;
+  }
+
+  void setPeers(List<StoreClock.Bounds> peers) {
+    ofPeers = peers;
+  }
+
+  public Instant own() {
+    return own.instant();
+  }
+
+  public Instant now() {
+    return at(own());
+  }
+
+  /** Returns the agreed time, given this replica's. */
+  Instant at(Instant local) {
+    long moment = timeline.now();
+    StoreClock.Bounds store = ofStore;
+    if (store != null) {
+      return estimate(store.movedTo(moment), local);
+    }
+    List<Instant> times =
+        Stream.concat(
+                Stream.of(local),
+                ofPeers.stream().map(peer -> estimate(peer.movedTo(moment), local)))
+            .sorted()
+            .toList();
+    return times.get((times.size() - 1) / 2);
+  }
+
+  private static Instant estimate(StoreClock.Bounds other, Instant local) {
+    boolean agrees =
+        !local.isBefore(other.earliest().minus(TOLERANCE))
+            && !local.isAfter(other.latest().plus(TOLERANCE));
+    return agrees ? local : other.earliest();
+  }
+
+  /**
+   * Returns the time up to which firings are due here. It is never past this replica's own, so a
+   * store whose clock leaps ahead runs nothing early.
+   */
+  public Instant dueThrough() {
+    Instant local = own();
+    Instant agreed = at(local);
+    return agreed.isBefore(local) ? agreed : local;
+  }
+}

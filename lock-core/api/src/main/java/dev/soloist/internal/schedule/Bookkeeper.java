@@ -1,0 +1,268 @@
+package dev.soloist.internal.schedule;
+
+import dev.soloist.LockStatus;
+import dev.soloist.Outcome;
+import dev.soloist.RunRecord;
+import dev.soloist.internal.job.JobFiring;
+import dev.soloist.internal.options.JobSettings;
+import dev.soloist.internal.registry.AttemptEntry;
+import dev.soloist.internal.registry.Declarations;
+import dev.soloist.internal.registry.Declared;
+import dev.soloist.internal.registry.JobRecord;
+import dev.soloist.internal.registry.JobRecords;
+import dev.soloist.internal.registry.Pause;
+import dev.soloist.internal.registry.PendingRetry;
+import dev.soloist.jobs.CatchUp;
+import dev.soloist.jobs.HistoryEntry.Origin;
+import dev.soloist.jobs.Schedule;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps one schedule's part of its job's record up to date. Any thread may call it. */
+final class Bookkeeper {
+  private static final int UPCOMING = 8;
+
+  /** How long the replica of a retry has to record its end, once its lock is free. */
+  private static final Duration PATIENCE = Duration.ofSeconds(12);
+
+  private final JobRecords records;
+  private final Declarations declarations;
+  private final Timetable timetable;
+  private final Schedule schedule;
+  private final String name;
+  private final JobSettings options;
+  private final Instant registeredAt;
+  private final MissedFirings missed;
+  private final Retries retries;
+
+  private volatile Instant declareAt = Times.NONE;
+  private volatile Instant relistAt = Times.NONE;
+  private volatile long crashNoted;
+  private volatile @Nullable Vanished vanished;
+
+  private record Vanished(PendingRetry retry, Instant since) {}
+
+  /** What the record says of this schedule. */
+  record Summary(Declared declared, List<Pause> pauses, List<PendingRetry> retries) {}
+
+  Bookkeeper(Services services, Timetable timetable, JobFiring job, Instant registeredAt) {
+    this.records = services.records();
+    this.declarations = new Declarations(services.membership());
+    this.timetable = timetable;
+    this.schedule = timetable.job().schedule();
+    this.name = job.name();
+    this.options = job.options();
+    this.registeredAt = registeredAt;
+    this.missed = new MissedFirings(timetable, services.events(), options.history(), registeredAt);
+    this.retries = new Retries(job, schedule, services.events());
+  }
+
+  Instant declareAt() {
+    return declareAt;
+  }
+
+  void declareAgain() {
+    declareAt = Times.NONE;
+  }
+
+  void withdraw(BooleanSupplier stillWanted) {
+    records.submit(
+        name,
+        record -> {
+          if (stillWanted.getAsBoolean()) {
+            declarations.withdraw(record, schedule);
+          }
+        });
+  }
+
+  /**
+   * Reads the record, and writes what the claims show and it lacks.
+   *
+   * @param pauseChangedAt when the job was paused or resumed, should the record not know
+   * @param inspect reads the job's claims again
+   */
+  Summary update(Claims claims, Instant pauseChangedAt, Supplier<LockStatus> inspect, Instant now) {
+    boolean due = !now.isBefore(declareAt);
+    JobRecord updated =
+        records.update(
+            name,
+            record -> {
+              Declared declared = record.find(schedule).filter(known -> !due).orElse(null);
+              if (declared == null) {
+                declared = declare(record, claims, now);
+              }
+              record.setPaused(claims.paused(), pauseChangedAt);
+              noteFailure(record, declared, claims.last());
+            });
+    if (due) {
+      declareAt = now.plus(Declarations.RENEWED_AFTER);
+    }
+    updated = settleVanished(updated, inspect, now);
+    return new Summary(
+        updated.find(schedule).orElseThrow(), updated.pauses(), retries.pendingIn(updated));
+  }
+
+  private Declared declare(JobRecord record, Claims claims, Instant now) {
+    Declared declared =
+        declarations.declare(
+            name,
+            record,
+            schedule,
+            options,
+            registeredAt,
+            now,
+            old -> missed.giveUpReplaced(record, old, claims.newest(), now));
+    list(declared, Times.later(claims.newest(), declared.ranThrough()));
+    return declared;
+  }
+
+  private void list(Declared declared, Instant after) {
+    List<Instant> firings = timetable.after(after).limit(UPCOMING).toList();
+    declared.setUpcoming(
+        firings, firings.isEmpty() ? Duration.ZERO : timetable.lag(firings.get(0)));
+    relistAt = firings.isEmpty() ? Times.NEVER : firings.get(firings.size() / 2);
+  }
+
+  /** The replica of a failed run may have died before it could arrange the retry. */
+  private void noteFailure(JobRecord record, Declared declared, @Nullable RunRecord last) {
+    if (last != null
+        && options.retries() > 0
+        && last.outcome() == Outcome.FAILED
+        && last.firing().isAfter(declared.ranThrough())
+        && !record.isHandled(entryOf(last))) {
+      noteEnd(record, entryOf(last), false);
+      retries.afterRun(record, entryOf(last), true);
+    }
+  }
+
+  private AttemptEntry entryOf(RunRecord run) {
+    return AttemptEntry.of(
+        run,
+        schedule.id(),
+        schedule.firing(run.firing()).time(),
+        run.attempt(),
+        run.attempt() > 1 ? Origin.RERUN : Origin.UNKNOWN);
+  }
+
+  private JobRecord settleVanished(JobRecord record, Supplier<LockStatus> inspect, Instant now) {
+    PendingRetry taken =
+        retries.pendingIn(record).stream()
+            .filter(one -> one.taker() != null)
+            .findAny()
+            .orElse(null);
+    if (taken == null) {
+      return record;
+    }
+    LockStatus status = inspect.get();
+    Vanished known = vanished;
+    if (status.holders().stream()
+        .anyMatch(one -> !one.released() && one.id().equals(taken.taker()))) {
+      vanished = null;
+    } else if (known == null || !known.retry().equals(taken)) {
+      vanished = new Vanished(taken, now);
+    } else if (now.isAfter(known.since().plus(PATIENCE))) {
+      return records.update(name, fresh -> retries.afterVanished(fresh, taken, status));
+    }
+    return record;
+  }
+
+  /** Keeps a run that left no outcome, before the next claim replaces it. */
+  void noteCrash(RunRecord run) {
+    if (options.history() && crashNoted != run.token()) {
+      crashNoted = run.token();
+      AttemptEntry entry = entryOf(run);
+      records.submit(
+          name,
+          record -> {
+            if (record.handle(entry)) {
+              record.put(entry, false);
+            }
+          });
+    }
+  }
+
+  void giveUp(@Nullable Gap gap) {
+    if (gap != null) {
+      records.submit(name, record -> missed.giveUp(record, gap));
+    }
+  }
+
+  /** Records firings as missed, which a replica that starts soon may still run. */
+  void noteMissed(Gap gap) {
+    records.submit(name, record -> missed.note(record, gap));
+  }
+
+  /** Returns whether this replica has the retry. */
+  boolean take(PendingRetry waiting, PendingRetry taken) {
+    return records
+        .update(name, record -> retries.take(record, waiting, taken))
+        .retries()
+        .contains(taken);
+  }
+
+  void putBack(PendingRetry taken) {
+    records.submit(name, record -> retries.putBack(record, taken));
+  }
+
+  /**
+   * Records the end of a run of this replica's.
+   *
+   * @param taken the retry that it was, if any
+   * @param onWritten given the retries that are then pending
+   */
+  void ended(
+      AttemptEntry run,
+      boolean threw,
+      @Nullable PendingRetry taken,
+      Consumer<List<PendingRetry>> onWritten) {
+    boolean needed =
+        options.history()
+            || options.catchUp() != CatchUp.NONE
+            || options.retries() > 0
+            || threw
+            || taken != null
+            || run.firing().filter(firing -> !firing.isBefore(relistAt)).isPresent();
+    if (!needed) {
+      return;
+    }
+    records.submit(
+        name,
+        record -> {
+          noteEnd(record, run, true);
+          if (taken != null) {
+            retries.afterRetry(record, taken, run, threw);
+          } else if (run.outcome() == Outcome.UNFINISHED) {
+            record.handle(run);
+          } else {
+            retries.afterRun(record, run, threw);
+          }
+          List<PendingRetry> pending = retries.pendingIn(record);
+          record.afterWrite(() -> onWritten.accept(pending));
+        });
+  }
+
+  private void noteEnd(JobRecord record, AttemptEntry run, boolean firstHand) {
+    run.firing().ifPresent(firing -> missed.ranAfterAll(record, firing));
+    if (options.history()) {
+      record.put(run, firstHand);
+    }
+    Declared declared = record.find(schedule).orElse(null);
+    Instant end = run.endedAt().orElse(run.startedAt());
+    if (declared == null || run.origin() == Origin.RETRY) {
+      return;
+    }
+    Instant firing = run.firing().orElse(end);
+    if (!firing.isBefore(declared.ranThrough())) {
+      list(declared, firing);
+    }
+    if (run.outcome() != Outcome.UNFINISHED) {
+      // A firing may start a moment early, but one from a wrong clock must not silence the job.
+      declared.noteRun(Times.earlier(firing, end.plusSeconds(1)));
+    }
+  }
+}

@@ -1,0 +1,103 @@
+package dev.soloist.internal.schedule;
+
+import dev.soloist.LockStatus;
+import dev.soloist.Outcome;
+import dev.soloist.RunRecord;
+import dev.soloist.internal.acquire.Purpose;
+import dev.soloist.internal.job.JobFiring;
+import dev.soloist.internal.support.StoreCalls;
+import dev.soloist.spi.LockStore;
+import dev.soloist.spi.Release;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Reads a schedule's claims. It first gives back one of this replica's that never ran: a request
+ * that timed out can still take effect later, even after the release that was meant to undo it.
+ */
+final class ClaimReader {
+  private static final int REMEMBERED = 32;
+
+  private final LockStore store;
+  private final JobFiring job;
+
+  /** By holder id, the firings that this replica asked for and did not run. */
+  private final Map<String, Instant> neverStarted = new LinkedHashMap<>();
+
+  ClaimReader(LockStore store, JobFiring job) {
+    this.store = store;
+    this.job = job;
+  }
+
+  synchronized void noteNeverStarted(String holderId, Instant firing) {
+    neverStarted.put(holderId, firing);
+    if (neverStarted.size() > REMEMBERED) {
+      neverStarted.remove(neverStarted.keySet().iterator().next());
+    }
+  }
+
+  /** Forgets the requests that the store would now refuse. */
+  synchronized void noteClaimedThrough(Instant firing) {
+    neverStarted.values().removeIf(asked -> !asked.isAfter(firing));
+  }
+
+  synchronized boolean hasDoubts() {
+    return !neverStarted.isEmpty();
+  }
+
+  private synchronized boolean isNeverStarted(RunRecord run) {
+    return run.outcome() == Outcome.UNFINISHED && neverStarted.containsKey(run.holderId());
+  }
+
+  LockStatus inspect() {
+    return inspect(job.name());
+  }
+
+  private LockStatus inspect(String name) {
+    return StoreCalls.call(store, () -> store.inspect(name));
+  }
+
+  Claims read() {
+    LockStatus own = inspect();
+    RunRecord stray = job.lastRunIn(own).filter(this::isNeverStarted).orElse(null);
+    if (stray != null) {
+      Release giveBack =
+          new Release(job.name(), stray.holderId(), Duration.ZERO, stray.schedule(), null);
+      StoreCalls.call(store, () -> store.release(giveBack));
+      own = inspect();
+    }
+    List<LockStatus> statuses =
+        Stream.concat(
+                Stream.of(own),
+                job.underFormerName().map(former -> inspect(former.name())).stream())
+            .toList();
+    RunRecord last =
+        statuses.stream()
+            .flatMap(this::realRuns)
+            .max(Comparator.comparing(RunRecord::firing).thenComparing(RunRecord::attempt))
+            .orElse(null);
+    if (last != null && last.outcome() != Outcome.UNFINISHED) {
+      noteClaimedThrough(last.firing());
+    }
+    boolean running = last != null && statuses.stream().anyMatch(each -> each.isRunning(last));
+    return new Claims(
+        own,
+        last,
+        running,
+        own.holders().size() >= job.options().lock().mode().limit(),
+        statuses.stream().anyMatch(LockStatus::paused));
+  }
+
+  private Stream<RunRecord> realRuns(LockStatus status) {
+    return Stream.concat(Stream.of(job), job.underFormerSchedule().stream())
+        .map(identity -> identity.lastRunIn(status))
+        .flatMap(Optional::stream)
+        .filter(run -> !Purpose.isStandIn(run.holderId()));
+  }
+}

@@ -1,0 +1,159 @@
+package dev.soloist.internal.schedule;
+
+import static dev.soloist.internal.schedule.Times.earlier;
+import static dev.soloist.internal.schedule.Times.justBefore;
+import static dev.soloist.internal.schedule.Times.later;
+
+import dev.soloist.LockEvent;
+import dev.soloist.internal.event.Events;
+import dev.soloist.internal.registry.AttemptEntry;
+import dev.soloist.internal.registry.Declared;
+import dev.soloist.internal.registry.JobRecord;
+import dev.soloist.internal.registry.MissedEntry;
+import dev.soloist.internal.registry.Pause;
+import dev.soloist.jobs.HistoryEntry;
+import dev.soloist.jobs.HistoryEntry.Cause;
+import dev.soloist.jobs.Schedule;
+import java.lang.System.Logger.Level;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Enters missed firings in a job's record. Only the replica whose write adds them logs and counts
+ * them, so each is told of once.
+ */
+final class MissedFirings {
+  private final Timetable timetable;
+  private final Schedule schedule;
+  private final Events events;
+  private final boolean keepsHistory;
+  private final Instant registeredAt;
+
+  MissedFirings(Timetable timetable, Events events, boolean keepsHistory, Instant registeredAt) {
+    this.timetable = timetable;
+    this.schedule = timetable.job().schedule();
+    this.events = events;
+    this.keepsHistory = keepsHistory;
+    this.registeredAt = registeredAt;
+  }
+
+  /** Records the firings of a gap, which no replica then makes up for. */
+  void giveUp(JobRecord record, Gap gap) {
+    Optional<Declared> declared = record.find(schedule);
+    if (note(record, gap)) {
+      declared.ifPresent(known -> known.noteMissed(gap.through()));
+    }
+  }
+
+  /** Records the firings of a gap that the record does not account for yet. */
+  boolean note(JobRecord record, Gap gap) {
+    Instant first = timetable.next(accountedThrough(record, gap));
+    boolean any = first != null && !first.isAfter(gap.through());
+    while (first != null && !first.isAfter(gap.through())) {
+      MissedEntry missed = stretchFrom(first, gap, record.pauses());
+      add(record, missed);
+      first = timetable.next(missed.last());
+    }
+    return any;
+  }
+
+  /** A claim that was made after the gap was seen has accounted for the firings before it. */
+  private Instant accountedThrough(JobRecord record, Gap gap) {
+    Optional<Declared> declared = record.find(schedule);
+    List<Instant> known = new ArrayList<>();
+    declared.map(Declared::ranThrough).ifPresent(known::add);
+    for (HistoryEntry entry : record.entries()) {
+      if (entry.schedule().equals(schedule.id())) {
+        known.add(
+            entry instanceof AttemptEntry run
+                ? run.firing().orElse(Times.NONE)
+                : ((MissedEntry) entry).last());
+      }
+    }
+    return known.stream()
+        .filter(time -> !time.isAfter(gap.through()))
+        .reduce(
+            later(gap.after(), declared.map(Declared::missedThrough).orElse(registeredAt)),
+            Times::later);
+  }
+
+  private MissedEntry stretchFrom(Instant first, Gap gap, List<Pause> pauses) {
+    Instant limit = gap.through();
+    for (Pause pause : pauses) {
+      if (pause.covers(first)) {
+        return timetable.stretch(first, earlier(pause.until(), gap.through()), Cause.PAUSED);
+      }
+      if (pause.from().isAfter(first)) {
+        limit = earlier(limit, pause.from().minusNanos(1));
+      }
+    }
+    if (!first.isAfter(gap.busyUntil())) {
+      return timetable.stretch(first, earlier(limit, gap.busyUntil()), Cause.BUSY);
+    }
+    return timetable.dueTime(first).isBefore(gap.start())
+        ? timetable.stretch(first, earlier(limit, justBefore(gap.start())), Cause.NO_REPLICA)
+        : timetable.stretch(first, limit, gap.cause());
+  }
+
+  private void add(JobRecord record, MissedEntry missed) {
+    Level level = missed.cause() == Cause.PAUSED ? Level.INFO : Level.WARNING;
+    String job = timetable.job().name();
+    record.afterWrite(
+        () ->
+            events.announce(
+                level, LockEvent.Type.MISSED, job, schedule.firing(missed.first()), missed));
+    if (!keepsHistory) {
+      return;
+    }
+    List<HistoryEntry> entries = record.entries();
+    if (!entries.isEmpty()
+        && entries.get(entries.size() - 1) instanceof MissedEntry last
+        && last.schedule().equals(missed.schedule())
+        && last.cause() == missed.cause()
+        && missed.first().equals(timetable.next(last.last()))) {
+      record.replace(
+          last, List.of(part(last, last.first(), missed.last(), last.count() + missed.count())));
+    } else {
+      record.add(missed);
+    }
+  }
+
+  private static MissedEntry part(MissedEntry whole, Instant first, Instant last, long count) {
+    return new MissedEntry(whole.schedule(), first, last, count, whole.cause());
+  }
+
+  /** Records what is known to be left of a schedule that this one has replaced. */
+  void giveUpReplaced(JobRecord record, Declared old, Instant claimed, Instant now) {
+    List<Instant> left =
+        old.upcoming().stream()
+            .filter(firing -> firing.isAfter(later(claimed, old.floor())) && firing.isBefore(now))
+            .toList();
+    if (!left.isEmpty()) {
+      Instant last = left.get(left.size() - 1);
+      add(
+          record,
+          new MissedEntry(schedule.id(), left.get(0), last, left.size(), Cause.SCHEDULE_CHANGED));
+    }
+  }
+
+  /** Takes a firing out of its stretch, because a replica that was late has run it after all. */
+  void ranAfterAll(JobRecord record, Instant firing) {
+    for (HistoryEntry entry : record.entries()) {
+      if (entry instanceof MissedEntry missed
+          && missed.schedule().equals(schedule.id())
+          && missed.covers(firing)) {
+        List<MissedEntry> parts = new ArrayList<>();
+        if (missed.first().isBefore(firing)) {
+          parts.add(timetable.stretch(missed.first(), justBefore(firing), missed.cause()));
+        }
+        Instant next = timetable.next(firing);
+        if (next != null && missed.covers(next)) {
+          parts.add(timetable.stretch(next, missed.last(), missed.cause()));
+        }
+        record.replace(missed, parts);
+      }
+    }
+  }
+}

@@ -1,0 +1,227 @@
+package dev.soloist.internal.schedule;
+
+import static dev.soloist.internal.schedule.Times.NEVER;
+import static dev.soloist.internal.schedule.Times.earlier;
+import static dev.soloist.internal.schedule.Times.later;
+
+import dev.soloist.internal.options.JobSettings;
+import dev.soloist.internal.registry.PendingRetry;
+import dev.soloist.jobs.CatchUp;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides what one schedule launches next, and when it looks at the store again. While every firing
+ * comes on time and is claimed, it never has to. Not safe to share.
+ */
+final class Planner {
+  private static final Duration QUICKEST_POLL = Duration.ofMillis(200);
+  private static final Duration CRASH_POLL = Duration.ofMillis(600);
+  private static final Duration OUTAGE_POLL = Duration.ofSeconds(1);
+  private static final Duration SLOWEST_POLL = Duration.ofSeconds(5);
+  private static final Duration SLOWEST_OVERDUE_POLL = Duration.ofMinutes(10);
+  private static final Duration LONGEST_RELAUNCH = Duration.ofSeconds(10);
+
+  /**
+   * A scheduler may drop a launch, or be stopped. The wait for it doubles, or they would pile up.
+   */
+  private static final Duration FIRST_LAUNCH_TIMEOUT = Duration.ofSeconds(30);
+
+  private static final Duration LONGEST_LAUNCH_TIMEOUT = Duration.ofHours(1);
+
+  /** A firing for the scheduler, which is a retry if that is set. */
+  record Launch(Instant firing, @Nullable PendingRetry retry) {}
+
+  private final Backlog backlog;
+  private final JobSettings options;
+  private final boolean hasTimes;
+
+  private List<PendingRetry> retries = List.of();
+  private boolean paused;
+  private boolean full;
+  private boolean overdue;
+  private int ownRuns;
+
+  private @Nullable Launch outstanding;
+  private Instant outstandingUntil = NEVER;
+  private int unanswered;
+  private @Nullable Launch lastLaunch;
+  private int relaunches;
+  private Instant launchNotBefore = Times.NONE;
+
+  /** Since when nothing has changed, which polls slow down with. */
+  private Instant quietSince = Times.NONE;
+
+  Planner(Backlog backlog, JobSettings options, boolean hasTimes) {
+    this.backlog = backlog;
+    this.options = options;
+    this.hasTimes = hasTimes;
+  }
+
+  void see(Claims claims, Instant now) {
+    if (paused != claims.paused() || full != claims.full()) {
+      quietSince = now;
+    }
+    paused = claims.paused();
+    full = claims.full();
+    backlog.see(claims, now);
+  }
+
+  void setRetries(List<PendingRetry> pending) {
+    retries = pending;
+  }
+
+  boolean hasRetries() {
+    return !retries.isEmpty();
+  }
+
+  boolean isPaused() {
+    return paused;
+  }
+
+  void refused(boolean asPaused, boolean asBusy, Instant now) {
+    paused = asPaused;
+    full = asBusy;
+    quietSince = asBusy || asPaused ? quietSince : now;
+    overdue &= !paused && now.isAfter(backlog.overdueAt());
+  }
+
+  void runBegan(Instant now) {
+    ownRuns++;
+    paused = false;
+    quietSince = now;
+    overdue &= now.isAfter(backlog.overdueAt());
+  }
+
+  void runEnded(Instant now) {
+    ownRuns--;
+    full = false;
+    quietSince = now;
+  }
+
+  /** Called after the claims were read, or could not be. */
+  void judgeOverdue(Instant now) {
+    overdue = !paused && now.isAfter(backlog.overdueAt());
+  }
+
+  boolean isOverdue() {
+    return overdue;
+  }
+
+  /** Returns the launch that the scheduler is calling for, or null if the firing is its own. */
+  @Nullable Launch takeLaunch(Instant firing, Instant now) {
+    Launch launch = outstanding;
+    if (launch == null || (hasTimes && !launch.firing().equals(firing))) {
+      return null;
+    }
+    outstanding = null;
+    unanswered = 0;
+    launchNotBefore = now.plus(Times.doubled(QUICKEST_POLL, relaunches, LONGEST_RELAUNCH));
+    return launch;
+  }
+
+  /** Returns what to launch, by claims that have just been read. */
+  @Nullable Launch launch(Instant now) {
+    if (outstanding != null && !now.isBefore(outstandingUntil)) {
+      outstanding = null;
+      unanswered++;
+    }
+    Launch launch = outstanding != null || paused || waitsForOwnRun() ? null : choose(now);
+    if (launch == null || (launch.equals(lastLaunch) && now.isBefore(launchNotBefore))) {
+      return null;
+    }
+    relaunches = launch.equals(lastLaunch) ? relaunches + 1 : 0;
+    lastLaunch = launch;
+    outstanding = launch;
+    outstandingUntil =
+        now.plus(Times.doubled(FIRST_LAUNCH_TIMEOUT, unanswered, LONGEST_LAUNCH_TIMEOUT));
+    return launch;
+  }
+
+  private boolean waitsForOwnRun() {
+    return ownRuns > 0 && options.lock().mode().limit() == 1;
+  }
+
+  /** Firings come before retries, but a long catch-up lets one in between. */
+  private @Nullable Launch choose(Instant now) {
+    Backlog.Owed owed = backlog.owed(now);
+    boolean ready =
+        owed != null
+            && !now.isBefore(owed.readyAt())
+            && !(owed.waitsForLock() && (full || isSettling()));
+    PendingRetry retry = nextRetry();
+    boolean retryReady = retry != null && !full && !now.isBefore(retry.due());
+    boolean retriesTurn =
+        owed == null
+            || now.isBefore(owed.readyAt())
+            || (owed.waitsForLock() && lastLaunch != null && lastLaunch.retry() == null);
+    if (retry != null && retryReady && retriesTurn) {
+      return new Launch(retry.firing(), retry);
+    }
+    return owed != null && ready ? new Launch(owed.firing(), null) : null;
+  }
+
+  private boolean isSettling() {
+    return backlog.isUnsettled() && options.lock().mode().limit() == 1;
+  }
+
+  /** Returns the retry that is due first, or null while one is taken. */
+  private @Nullable PendingRetry nextRetry() {
+    return retries.stream().anyMatch(retry -> retry.taker() != null)
+        ? null
+        : retries.stream().min(Comparator.comparing(PendingRetry::due)).orElse(null);
+  }
+
+  /**
+   * Returns when to look at the store next.
+   *
+   * @param justLooked whether what is ready has had its chance, and has to be polled for
+   */
+  Instant nextLook(Instant now, boolean justLooked) {
+    Instant poll = now.plus(jittered(pollPeriod(now)));
+    Instant overdueAt = backlog.overdueAt();
+    Instant next = overdueAt.equals(NEVER) ? NEVER : overdueAt.plusMillis(1);
+    if (!next.isAfter(now) && (overdue || paused || justLooked)) {
+      Duration late = Duration.between(overdueAt, now).dividedBy(4);
+      next = now.plus(Times.clamp(late, SLOWEST_POLL, SLOWEST_OVERDUE_POLL));
+    }
+    if (outstanding != null) {
+      return earlier(next, outstandingUntil);
+    }
+    if (waitsForOwnRun()) {
+      return next;
+    }
+    Backlog.Owed owed = backlog.owed(now);
+    PendingRetry retry = nextRetry();
+    Instant ready =
+        earlier(owed == null ? NEVER : owed.readyAt(), retry == null ? NEVER : retry.due());
+    if (!ready.isAfter(now) && (justLooked || full || paused)) {
+      ready = full || paused ? poll : later(poll, launchNotBefore);
+    }
+    boolean follows =
+        options.catchUp() != CatchUp.NONE || options.retries() > 0 || options.maxAttempts() > 1;
+    boolean retryRuns = retry == null && hasRetries();
+    if (ownRuns == 0 && ((follows && backlog.isUnsettled()) || retryRuns)) {
+      next = earlier(next, poll);
+    }
+    return earlier(next, ready);
+  }
+
+  Instant afterFailure(Instant now) {
+    return now.plus(jittered(OUTAGE_POLL));
+  }
+
+  private Duration pollPeriod(Instant now) {
+    Duration slowest = options.maxAttempts() > 1 && !paused ? CRASH_POLL : SLOWEST_POLL;
+    return Times.clamp(Duration.between(quietSince, now).dividedBy(4), QUICKEST_POLL, slowest);
+  }
+
+  private static Duration jittered(Duration period) {
+    return Duration.ofMillis(
+        ThreadLocalRandom.current().nextLong(period.toMillis() / 2, period.toMillis()));
+  }
+}

@@ -1,0 +1,188 @@
+package dev.soloist.internal.schedule;
+
+import dev.soloist.Firing;
+import dev.soloist.JobRun;
+import dev.soloist.LockStoreException;
+import dev.soloist.Outcome;
+import dev.soloist.SkipReason;
+import dev.soloist.internal.job.Contests;
+import dev.soloist.internal.job.JobFiring;
+import dev.soloist.internal.job.RunHistory;
+import dev.soloist.internal.job.RunObserver;
+import dev.soloist.internal.lease.StoreLease;
+import dev.soloist.internal.registry.AttemptEntry;
+import dev.soloist.internal.registry.PendingRetry;
+import dev.soloist.jobs.HistoryEntry.Cause;
+import dev.soloist.jobs.HistoryEntry.Origin;
+import dev.soloist.jobs.JobRegistration;
+import dev.soloist.jobs.Schedule;
+import dev.soloist.spi.AcquireResult;
+import java.time.Instant;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/** Contends for the firings that a scheduler passes in, and tells the tracker what came of them. */
+final class Registration implements JobRegistration {
+  private final Services services;
+  private final Tracker tracker;
+  private final Schedule schedule;
+  private final JobFiring job;
+  private final Runnable onClose;
+
+  Registration(
+      Services services, Tracker tracker, Schedule schedule, JobFiring job, Runnable onClose) {
+    this.services = services;
+    this.tracker = tracker;
+    this.schedule = schedule;
+    this.job = job;
+    this.onClose = onClose;
+  }
+
+  @Override
+  public JobRun begin(Firing firing) {
+    Instant time = schedule.delay().isPresent() ? services.clock().now() : timeOf(firing);
+    JobFiring asked = job.with(schedule.firing(time));
+    Contests contests = services.contests();
+    if (tracker.isClosed()) {
+      return contests.shutDown(asked);
+    }
+    Planner.Launch launch = tracker.enter(time);
+    try {
+      if (launch != null) {
+        PendingRetry retry = launch.retry();
+        return retry == null
+            ? contests.begin(asked, new Attempt(asked, time, true))
+            : contests.begin(asked.asRetry(), new Retry(asked, retry));
+      }
+      Attempt attempt = new Attempt(asked, time, false);
+      Tracker.Verdict verdict;
+      try {
+        verdict = tracker.judge(time);
+      } catch (LockStoreException e) {
+        throw contests.fail(asked, attempt, e);
+      }
+      if (verdict.deferral() != null) {
+        return Contests.defer(asked, verdict.deferral());
+      }
+      return verdict.refusal() != null
+          ? contests.refuse(asked, attempt, verdict.refusal())
+          : contests.begin(asked, attempt);
+    } finally {
+      tracker.leave();
+    }
+  }
+
+  private Instant timeOf(Firing firing) {
+    return firing
+        .time()
+        .orElseThrow(
+            () -> new IllegalArgumentException("A firing of " + schedule + " needs its time"));
+  }
+
+  @Override
+  public void close() {
+    if (tracker.close()) {
+      onClose.run();
+    }
+  }
+
+  /** A firing's first run, or its rerun after a crash. */
+  private final class Attempt implements RunObserver {
+    private final JobFiring asked;
+    private final Instant time;
+    private final boolean launched;
+
+    Attempt(JobFiring asked, Instant time, boolean launched) {
+      this.asked = asked;
+      this.time = time;
+      this.launched = launched;
+    }
+
+    @Override
+    public void refused(JobFiring stored, AcquireResult refusal, SkipReason reason) {
+      tracker.refused(time, refusal, launched);
+    }
+
+    @Override
+    public void failed(@Nullable String possibleClaim) {
+      tracker.failed(time, possibleClaim);
+    }
+
+    @Override
+    public Run granted(StoreLease lease, int attempt) {
+      Origin origin = tracker.granted(time, launched);
+      Instant startedAt = services.clock().dueThrough();
+      RunHistory history =
+          services.contests().history(asked, lease, attempt, attempt > 1 ? Origin.RERUN : origin);
+      return new Run() {
+        @Override
+        public int attempt() {
+          return attempt;
+        }
+
+        @Override
+        public void ended(Outcome outcome, @Nullable Throwable failure, OptionalInt exitCode) {
+          AttemptEntry entry = history.end(outcome, failure, exitCode);
+          tracker.books.ended(entry, failure != null, null, tracker::retriesChanged);
+          tracker.ended(time, startedAt, outcome != Outcome.UNFINISHED);
+        }
+
+        @Override
+        public void givenBack(boolean skipped) {
+          history.discard();
+          if (!tracker.givenBack(time, lease.holderId(), skipped) && schedule.isPredictable()) {
+            // The others were refused, and may not know. This replica will not come back to it.
+            tracker.books.noteMissed(
+                new Gap(Times.justBefore(time), time, Times.NONE, Times.NONE, Cause.NO_REPLICA));
+          }
+        }
+      };
+    }
+  }
+
+  /** A further run of a firing that threw. */
+  private final class Retry implements RunObserver {
+    private final JobFiring asked;
+    private final PendingRetry waiting;
+
+    Retry(JobFiring asked, PendingRetry waiting) {
+      this.asked = asked;
+      this.waiting = waiting;
+    }
+
+    @Override
+    public @Nullable Run granted(StoreLease lease, int ignored) {
+      PendingRetry taken = waiting.takenBy(lease.holderId(), lease.token());
+      try {
+        if (!tracker.books.take(waiting, taken)) {
+          return null;
+        }
+      } catch (LockStoreException e) {
+        tracker.books.putBack(taken);
+        throw e;
+      }
+      tracker.retryBegan(taken);
+      RunHistory history = services.contests().history(asked, lease, taken.attempt(), Origin.RETRY);
+      return new Run() {
+        @Override
+        public int attempt() {
+          return taken.attempt();
+        }
+
+        @Override
+        public void ended(Outcome outcome, @Nullable Throwable failure, OptionalInt exitCode) {
+          AttemptEntry entry = history.end(outcome, failure, exitCode);
+          tracker.books.ended(entry, failure != null, taken, tracker::retriesChanged);
+          tracker.retryEnded();
+        }
+
+        @Override
+        public void givenBack(boolean skipped) {
+          history.discard();
+          tracker.books.putBack(taken);
+          tracker.retryEnded();
+        }
+      };
+    }
+  }
+}

@@ -1,0 +1,169 @@
+package dev.soloist.internal.schedule;
+
+import static java.util.stream.Collectors.toUnmodifiableSet;
+
+import dev.soloist.Firing;
+import dev.soloist.JobTask;
+import dev.soloist.LockStoreException;
+import dev.soloist.internal.event.Events;
+import dev.soloist.internal.job.Contests;
+import dev.soloist.internal.job.JobFiring;
+import dev.soloist.internal.options.JobSettings;
+import dev.soloist.internal.registry.JobRecords;
+import dev.soloist.internal.registry.Membership;
+import dev.soloist.internal.registry.Records;
+import dev.soloist.internal.registry.SharedClock;
+import dev.soloist.internal.time.Timeline;
+import dev.soloist.jobs.CatchUp;
+import dev.soloist.jobs.JobRegistration;
+import dev.soloist.jobs.Schedule;
+import dev.soloist.jobs.ScheduledJob;
+import dev.soloist.spi.LockStore;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/** The registered jobs of one locker. */
+public final class Registrations implements Membership.Jobs {
+  private static final int WORKERS = 4;
+
+  /** A replica that is shutting down need not withdraw each job: its heartbeat ends. */
+  private static final Duration WITHDRAWN_AFTER = Duration.ofSeconds(10);
+
+  private final Services services;
+  private final Set<Tracker> trackers = ConcurrentHashMap.newKeySet();
+
+  /** How many of them there are of each job and schedule. */
+  private final Map<List<String>, Integer> declared = new ConcurrentHashMap<>();
+
+  public Registrations(
+      LockStore store,
+      Contests contests,
+      Records records,
+      JobRecords jobRecords,
+      SharedClock clock,
+      Timeline timeline,
+      Events events) {
+    Membership membership = new Membership(records, clock, timeline, events.owner(), this);
+    Executor worker = timeline.worker("schedules", WORKERS);
+    this.services =
+        new Services(
+            store,
+            contests,
+            jobRecords,
+            membership,
+            clock,
+            timeline,
+            events,
+            worker,
+            timeline.worker("firings", 1));
+  }
+
+  public JobRegistration register(
+      ScheduledJob job, JobSettings options, Consumer<Firing> launcher) {
+    Schedule schedule = job.schedule();
+    check(job, options);
+    if (services.contests().isOpen()) {
+      services.membership().start();
+    }
+    LockStoreException missing = services.membership().missingRecords();
+    if (missing != null && options.needsRecords()) {
+      throw new IllegalArgumentException(
+          job + " needs records for catchUp, retries or spread. " + missing.getMessage(), missing);
+    }
+    JobFiring prototype =
+        new JobFiring(
+            job.name(), schedule.firing(Instant.EPOCH), options, schedule.isPredictable(), false);
+    Tracker tracker = new Tracker(services, job, prototype, launcher);
+    trackers.add(tracker);
+    declared.merge(keyOf(job), 1, Integer::sum);
+    tracker.lookNow();
+    return new Registration(services, tracker, schedule, prototype, () -> remove(tracker));
+  }
+
+  public JobRegistration schedule(
+      ScheduledJob job, JobSettings options, Executor executor, JobTask<?> task) {
+    if (!job.schedule().isPredictable() && job.schedule().delay().isEmpty()) {
+      throw new IllegalArgumentException(job + " has no times to be run at");
+    }
+    ExecutorSchedule schedule = new ExecutorSchedule(services, job, executor, task);
+    schedule.start(register(job, options, schedule::launch));
+    return schedule;
+  }
+
+  private static void check(ScheduledJob job, JobSettings options) {
+    Schedule schedule = job.schedule();
+    if (schedule.delay().isPresent()) {
+      if (options.catchUp() == CatchUp.ALL) {
+        throw new IllegalArgumentException(
+            job
+                + " cannot have catchUp=all: a fixed delay has no firing times to make up for, and"
+                + " runs once when it is late. Use a cron or a fixed rate, or catchUp=none");
+      }
+    } else if (!schedule.isPredictable() && options.catchUp() != CatchUp.NONE) {
+      throw new IllegalArgumentException(
+          job
+              + " cannot have catchUp: its past firings cannot be worked out. Use a cron, a fixed"
+              + " rate, or a trigger that depends only on the last firing's time");
+    }
+  }
+
+  private void remove(Tracker tracker) {
+    trackers.remove(tracker);
+    declared.computeIfPresent(keyOf(tracker.job()), (key, count) -> count > 1 ? count - 1 : null);
+    Timeline timeline = services.timeline();
+    timeline.at(
+        timeline.now() + WITHDRAWN_AFTER.toNanos(),
+        () -> services.worker().execute(() -> withdraw(tracker)));
+  }
+
+  private void withdraw(Tracker old) {
+    if (services.contests().isOpen()) {
+      // Unless it has been registered again.
+      old.books.withdraw(() -> !declared.containsKey(keyOf(old.job())));
+    }
+  }
+
+  private static List<String> keyOf(ScheduledJob job) {
+    return List.of(job.name(), job.schedule().id(), job.schedule().toString());
+  }
+
+  public Set<String> overdueJobs() {
+    return namesOf(Tracker::isOverdue);
+  }
+
+  private Set<String> namesOf(Predicate<Tracker> which) {
+    return trackers.stream()
+        .filter(which)
+        .map(one -> one.job().name())
+        .collect(toUnmodifiableSet());
+  }
+
+  @Override
+  public Collection<String> spreadJobs() {
+    return namesOf(Tracker::isSpread);
+  }
+
+  @Override
+  public void onClockMoved() {
+    trackers.forEach(Tracker::onClockMoved);
+  }
+
+  @Override
+  public void onRejoined() {
+    trackers.forEach(Tracker::declareAgain);
+  }
+
+  /** Tells the others that this replica is gone. */
+  public void close() {
+    trackers.forEach(Tracker::close);
+    services.membership().close();
+  }
+}

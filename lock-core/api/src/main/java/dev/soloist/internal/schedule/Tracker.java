@@ -1,0 +1,415 @@
+package dev.soloist.internal.schedule;
+
+import static dev.soloist.internal.schedule.Times.NEVER;
+import static dev.soloist.internal.schedule.Times.earlier;
+
+import dev.soloist.Firing;
+import dev.soloist.LockStoreException;
+import dev.soloist.RunRecord;
+import dev.soloist.internal.job.JobFiring;
+import dev.soloist.internal.options.JobSettings;
+import dev.soloist.internal.registry.PendingRetry;
+import dev.soloist.internal.registry.SharedClock;
+import dev.soloist.internal.support.Log;
+import dev.soloist.jobs.CatchUp;
+import dev.soloist.jobs.HistoryEntry.Origin;
+import dev.soloist.jobs.ScheduledJob;
+import dev.soloist.spi.AcquireResult;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows one schedule: reads the store when its {@link Planner} asks, and launches what is owed.
+ * The monitor guards the planner and the backlog, and is never held during a store call.
+ */
+final class Tracker {
+  private static final Duration RECORD_RETRY = Duration.ofSeconds(5);
+
+  /** What to do with one of the scheduler's own firings. With neither part, it is claimed. */
+  record Verdict(@Nullable String deferral, @Nullable AcquireResult refusal) {}
+
+  final Bookkeeper books;
+  private final Services services;
+  private final SharedClock clock;
+  private final ScheduledJob job;
+  private final JobSettings options;
+  private final Consumer<Firing> launcher;
+  private final Instant start;
+  private final ClaimReader reader;
+  private final Backlog backlog;
+  private final Planner planner;
+  private final WakeUp wakeUp;
+
+  /** One reading of the store at a time, so that an older one cannot be taken in after a newer. */
+  private final ReentrantLock reading = new ReentrantLock();
+
+  /** Counts this replica's own answers, which a reading that began before them must not undo. */
+  private long answers;
+
+  private int contending;
+  private boolean started;
+  private boolean pausedInRecord;
+  private @Nullable Instant pauseChangedAt;
+  private @Nullable Instant readRecordAt;
+  private volatile boolean closed;
+
+  Tracker(Services services, ScheduledJob job, JobFiring prototype, Consumer<Firing> launcher) {
+    this.services = services;
+    this.clock = services.clock();
+    this.job = job;
+    this.options = prototype.options();
+    this.launcher = launcher;
+    this.start = job.start().orElseGet(clock::own);
+    Instant since =
+        Times.justBefore(start.isAfter(clock.own()) ? start : earlier(start, clock.dueThrough()));
+    Timetable timetable = new Timetable(job);
+    Duration delay = job.schedule().delay().orElse(null);
+    this.reader = new ClaimReader(services.store(), prototype);
+    this.books = new Bookkeeper(services, timetable, prototype, since);
+    this.backlog =
+        delay == null
+            ? new FiringBacklog(timetable, options, start, since)
+            : new DelayBacklog(delay, options.startWithin(), start);
+    this.planner = new Planner(backlog, options, delay == null);
+    this.wakeUp = new WakeUp(services, this::look);
+  }
+
+  ScheduledJob job() {
+    return job;
+  }
+
+  boolean isSpread() {
+    return options.spread();
+  }
+
+  boolean isClosed() {
+    return closed || !services.contests().isOpen();
+  }
+
+  /** Returns true the first time. */
+  synchronized boolean close() {
+    boolean first = !closed;
+    closed = true;
+    wakeUp.cancel();
+    return first;
+  }
+
+  synchronized boolean isOverdue() {
+    return planner.isOverdue();
+  }
+
+  void lookNow() {
+    wakeUp.at(Times.NONE);
+  }
+
+  void onClockMoved() {
+    wakeUp.followClock();
+  }
+
+  /**
+   * Notes that the scheduler is calling, until {@link #leave}. Returns the launch, if it is one.
+   */
+  synchronized Planner.@Nullable Launch enter(Instant firing) {
+    contending++;
+    return planner.takeLaunch(firing, clock.dueThrough());
+  }
+
+  synchronized void leave() {
+    contending--;
+    plan(false);
+  }
+
+  Verdict judge(Instant firing) {
+    services.membership().requireClock();
+    boolean chosen = !options.spread() || services.membership().isChosenFor(job.name());
+    synchronized (this) {
+      String deferral = backlog.offer(firing, chosen, clock.dueThrough());
+      if (deferral != null || !(backlog.needsClaims(firing) || reader.hasDoubts())) {
+        return new Verdict(deferral, null);
+      }
+    }
+    Claims claims = read(firing);
+    if (claims.paused()) {
+      return new Verdict(null, new AcquireResult.Paused());
+    }
+    if (job.schedule().delay().isEmpty()
+        && !firing.isAfter(claims.newest())
+        && claims.crashed() == null) {
+      return new Verdict(null, new AcquireResult.AlreadyClaimed(claims.newest()));
+    }
+    synchronized (this) {
+      boolean behind = backlog.isBehindOthers(firing, clock.dueThrough());
+      return new Verdict(behind ? "an older firing comes first" : null, null);
+    }
+  }
+
+  /**
+   * Reads the claims, and the record where it matters.
+   *
+   * @param firing the scheduler's firing that waits for this, if any
+   */
+  private Claims read(@Nullable Instant firing) {
+    reading.lock();
+    try {
+      Claims claims = readClaims();
+      Instant now = clock.dueThrough();
+      RunRecord crashed = claims.crashed();
+      Instant changedAt;
+      boolean needed;
+      boolean wanted;
+      synchronized (this) {
+        if (claims.paused() != pausedInRecord && pauseChangedAt == null) {
+          pauseChangedAt = firing == null ? now : boundOfPause(claims.paused(), firing, now);
+        }
+        changedAt = pauseChangedAt == null ? now : pauseChangedAt;
+        needed = backlog.needsRecord(firing == null ? now.plusMillis(1) : firing);
+        wanted =
+            options.retries() > 0
+                || (firing == null && (planner.hasRetries() || !now.isBefore(recordDueAt())));
+        if (crashed != null && backlog.isUnsettled()) {
+          crashed = null;
+        }
+      }
+      if (crashed != null) {
+        books.noteCrash(crashed);
+      }
+      if (needed || wanted) {
+        // The newest firing can run without knowing which older ones are owed, unless all are.
+        boolean decides =
+            firing == null ? options.catchUp() != CatchUp.NONE : options.catchUp() == CatchUp.ALL;
+        readRecord(claims, changedAt, needed && decides, now);
+      }
+      return claims;
+    } finally {
+      reading.unlock();
+    }
+  }
+
+  /** The firing in hand belongs to a pause that is on, and not to one that is over. */
+  private static Instant boundOfPause(boolean paused, Instant firing, Instant now) {
+    return earlier(now, paused ? firing : Times.justBefore(firing));
+  }
+
+  private Claims readClaims() {
+    for (int tries = 1; ; tries++) {
+      long before;
+      synchronized (this) {
+        before = answers;
+      }
+      Claims claims = reader.read();
+      synchronized (this) {
+        if (answers == before || tries == 3) {
+          planner.see(claims, clock.dueThrough());
+          return claims;
+        }
+      }
+    }
+  }
+
+  private Instant recordDueAt() {
+    if (readRecordAt != null) {
+      return readRecordAt;
+    }
+    return pauseChangedAt != null ? Times.NONE : books.declareAt();
+  }
+
+  /** Unless the record is required, a job does not depend on it. */
+  private void readRecord(Claims claims, Instant changedAt, boolean required, Instant now) {
+    boolean missing = services.membership().missingRecords() != null;
+    try {
+      if (required || !missing) {
+        Bookkeeper.Summary summary = books.update(claims, changedAt, reader::inspect, now);
+        synchronized (this) {
+          backlog.see(summary.declared(), summary.pauses());
+          planner.setRetries(summary.retries());
+        }
+      }
+      synchronized (this) {
+        pausedInRecord = claims.paused();
+        pauseChangedAt = null;
+        readRecordAt = missing ? NEVER : null;
+      }
+    } catch (LockStoreException e) {
+      synchronized (this) {
+        Log.LOG.log(
+            readRecordAt == null ? Level.WARNING : Level.DEBUG,
+            job + " cannot use its record, and tries again. " + e.getMessage());
+        readRecordAt = now.plus(RECORD_RETRY);
+      }
+      if (required) {
+        throw e;
+      }
+    }
+  }
+
+  void declareAgain() {
+    synchronized (this) {
+      readRecordAt = null;
+    }
+    books.declareAgain();
+    lookNow();
+  }
+
+  private void look() {
+    if (isClosed()) {
+      return;
+    }
+    try {
+      services.membership().requireClock();
+      read(null);
+      act();
+    } catch (RuntimeException | Error e) {
+      boolean ofStore = e instanceof LockStoreException;
+      Log.LOG.log(ofStore ? Level.DEBUG : Level.ERROR, job + " could not be looked after", e);
+      synchronized (this) {
+        Instant now = clock.dueThrough();
+        wakeUp.at(ofStore ? planner.afterFailure(now) : now.plus(Duration.ofMinutes(1)));
+        backlog.failed(null, now);
+        planner.judgeOverdue(now);
+      }
+    }
+  }
+
+  private void act() {
+    Planner.Launch launch = null;
+    Gap gap = null;
+    synchronized (this) {
+      Instant now = clock.dueThrough();
+      if (!clock.own().isBefore(start) && !isClosed()) {
+        if (!started) {
+          started = true;
+          backlog.start(now);
+        }
+        planner.judgeOverdue(now);
+        // A firing that is being contended for is neither missed nor to be launched.
+        if (contending == 0) {
+          gap = planner.isPaused() ? null : backlog.takeMissed(now);
+          launch = planner.launch(now);
+        }
+      }
+      plan(true);
+    }
+    books.giveUp(gap);
+    if (launch != null) {
+      hand(launch);
+    }
+  }
+
+  private void hand(Planner.Launch launch) {
+    Firing firing = job.schedule().firing(launch.firing());
+    try {
+      launcher.accept(firing);
+    } catch (RuntimeException e) {
+      Log.LOG.log(
+          Level.WARNING, job + " could not be given " + firing + ", which is tried again", e);
+      synchronized (this) {
+        planner.takeLaunch(launch.firing(), clock.dueThrough());
+        plan(true);
+      }
+    }
+  }
+
+  /** Sets the next look. Called under the monitor. */
+  private void plan(boolean justLooked) {
+    Instant now = clock.dueThrough();
+    Instant record = recordDueAt();
+    if (justLooked && !record.isAfter(now)) {
+      record = now.plus(RECORD_RETRY);
+    }
+    Instant own = clock.own();
+    Instant next;
+    if (own.isBefore(start)) {
+      next = now.plus(Duration.between(own, start));
+    } else {
+      next = started ? planner.nextLook(now, justLooked) : now;
+    }
+    if (!closed) {
+      wakeUp.at(earlier(next, record));
+    }
+  }
+
+  synchronized void refused(Instant firing, AcquireResult refusal, boolean launched) {
+    Instant now = clock.dueThrough();
+    answers++;
+    boolean paused = refusal instanceof AcquireResult.Paused;
+    if (paused && !pausedInRecord && pauseChangedAt == null) {
+      pauseChangedAt = launched ? now : boundOfPause(true, firing, now);
+    }
+    backlog.refused(firing, refusal, now);
+    if (reader.hasDoubts() && !paused && job.schedule().delay().isEmpty()) {
+      // What refused it may be this replica's own request that timed out.
+      backlog.failed(firing, now);
+    }
+    planner.refused(paused, refusal instanceof AcquireResult.Busy, now);
+  }
+
+  synchronized void failed(Instant firing, @Nullable String possibleClaim) {
+    if (possibleClaim != null) {
+      reader.noteNeverStarted(possibleClaim, firing);
+    }
+    backlog.failed(firing, clock.dueThrough());
+  }
+
+  Origin granted(Instant firing, boolean launched) {
+    Gap gap;
+    Origin origin;
+    synchronized (this) {
+      Instant now = clock.dueThrough();
+      answers++;
+      reader.noteClaimedThrough(firing);
+      gap = backlog.granted(firing, now);
+      origin = launched ? backlog.origin(firing, now) : Origin.SCHEDULE;
+      planner.runBegan(now);
+    }
+    books.giveUp(gap);
+    return origin;
+  }
+
+  synchronized void ended(Instant firing, Instant startedAt, boolean withOutcome) {
+    Instant now = clock.dueThrough();
+    answers++;
+    backlog.ended(firing, startedAt, withOutcome, now);
+    planner.runEnded(now);
+    plan(false);
+  }
+
+  /** Returns false if the firing is left neither recorded nor to be tried again here. */
+  boolean givenBack(Instant firing, String holderId, boolean skipped) {
+    Gap gap = null;
+    synchronized (this) {
+      Instant now = clock.dueThrough();
+      answers++;
+      if (skipped) {
+        gap = backlog.skipped(firing);
+      } else {
+        failed(firing, holderId);
+      }
+      planner.runEnded(now);
+      plan(false);
+    }
+    books.giveUp(gap);
+    return skipped || !isClosed();
+  }
+
+  synchronized void retryBegan(PendingRetry taken) {
+    answers++;
+    planner.setRetries(List.of(taken));
+    planner.runBegan(clock.dueThrough());
+  }
+
+  synchronized void retryEnded() {
+    answers++;
+    planner.runEnded(clock.dueThrough());
+    plan(false);
+  }
+
+  synchronized void retriesChanged(List<PendingRetry> pending) {
+    planner.setRetries(pending);
+    plan(false);
+  }
+}

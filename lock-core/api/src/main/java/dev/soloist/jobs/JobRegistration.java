@@ -1,0 +1,26 @@
+package dev.soloist.jobs;
+
+import dev.soloist.Firing;
+import dev.soloist.JobGuard;
+import dev.soloist.JobRun;
+import dev.soloist.LockStoreException;
+import dev.soloist.SkipReason;
+
+/** What a scheduler gets from {@link JobGuard#register}. Any thread may call it. */
+public interface JobRegistration extends AutoCloseable {
+
+  /**
+   * Contends for a firing, on the thread that would run it: for each of the scheduler's own, and
+   * for each that was launched. A firing that has to wait, for the store's clock, an older firing
+   * or another replica's turn, is {@linkplain SkipReason#DEFERRED deferred} and launched later.
+   *
+   * @param firing only its time counts; see {@link Schedule#firing}
+   * @throws LockStoreException if the store fails. The firing is launched again, as far as the
+   *     job's options allow.
+   */
+  JobRun begin(Firing firing);
+
+  /** Says that this replica no longer fires the job. A run in progress goes on. Safe to repeat. */
+  @Override
+  void close();
+}

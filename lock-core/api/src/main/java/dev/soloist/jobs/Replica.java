@@ -1,0 +1,21 @@
+package dev.soloist.jobs;
+
+import dev.soloist.Owner;
+import java.time.Duration;
+import java.time.Instant;
+
+/** A locker that has registered jobs, as its last heartbeat shows it. */
+public interface Replica {
+
+  /** Returns an id that is new at each start. */
+  String id();
+
+  /** Returns its process. */
+  Owner owner();
+
+  /** Returns the time of the heartbeat. */
+  Instant seenAt();
+
+  /** Returns how far its clock is ahead of the store's, or zero if that is too little to tell. */
+  Duration clockOffset();
+}

@@ -1,0 +1,93 @@
+package dev.soloist.jobs;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.soloist.JobGuard;
+import dev.soloist.JobOptions;
+import dev.soloist.spi.Settings;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job on one schedule, for {@link JobGuard#schedule} or {@link JobGuard#register}. Immutable. A
+ * job with several schedules is registered once for each.
+ */
+public final class ScheduledJob {
+  private final String name;
+  private final Schedule schedule;
+  private final JobOptions options;
+  private final @Nullable Instant start;
+  private final UnaryOperator<Instant> dueTime;
+
+  private ScheduledJob(
+      String name,
+      Schedule schedule,
+      JobOptions options,
+      @Nullable Instant start,
+      UnaryOperator<Instant> dueTime) {
+    this.name = Settings.name("job name", name);
+    this.schedule = requireNonNull(schedule, "schedule");
+    this.options = requireNonNull(options, "options");
+    this.start = start;
+    this.dueTime = requireNonNull(dueTime, "dueTime");
+  }
+
+  /** Makes a job with default options. */
+  public static ScheduledJob of(String name, Schedule schedule) {
+    return of(name, schedule, JobOptions.defaults());
+  }
+
+  /** Makes a job. */
+  public static ScheduledJob of(String name, Schedule schedule, JobOptions options) {
+    return new ScheduledJob(name, schedule, options, null, UnaryOperator.identity());
+  }
+
+  /**
+   * Says from when this replica's scheduler fires the job; by default, from its registration. After
+   * an initial delay that is later, and nothing runs here before. It is earlier for a scheduler
+   * that is about to deliver firings that it missed, which are then left to it.
+   */
+  public ScheduledJob withStart(Instant start) {
+    return new ScheduledJob(name, schedule, options, requireNonNull(start, "start"), dueTime);
+  }
+
+  /**
+   * Says when this replica's scheduler fires each nominal time, if that is later: for a rate that
+   * counts from the replica's start, for one. It must be before the next nominal time.
+   */
+  public ScheduledJob withDueTime(UnaryOperator<Instant> dueTime) {
+    return new ScheduledJob(name, schedule, options, start, dueTime);
+  }
+
+  /** Returns the job's name. */
+  public String name() {
+    return name;
+  }
+
+  /** Returns the schedule. */
+  public Schedule schedule() {
+    return schedule;
+  }
+
+  /** Returns the options. */
+  public JobOptions options() {
+    return options;
+  }
+
+  /** Returns the {@linkplain #withStart start}, if one was set. */
+  public Optional<Instant> start() {
+    return Optional.ofNullable(start);
+  }
+
+  /** Returns when the firing of this nominal time is {@linkplain #withDueTime due}. */
+  public Instant dueTime(Instant firing) {
+    return dueTime.apply(firing);
+  }
+
+  @Override
+  public String toString() {
+    return "Job " + Settings.quote(name) + " on " + schedule;
+  }
+}

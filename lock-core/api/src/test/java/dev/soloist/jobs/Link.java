@@ -1,0 +1,73 @@
+package dev.soloist.jobs;
+
+import dev.soloist.LockStoreException;
+import dev.soloist.spi.LockStore;
+import dev.soloist.spi.RecordStore;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
+
+/** One replica's link to a store and its records, which notes each call and can disturb it. */
+final class Link {
+  private static final List<String> LOCAL =
+      List.of("toString", "close", "reportLossesTo", "expiresHolders", "clockPrecision", "watch");
+
+  final List<String> calls = new ArrayList<>();
+  BiFunction<String, Supplier<Object>, Object> script = (method, call) -> call.get();
+  boolean hasRecords = true;
+  boolean hasClock = true;
+
+  LockStore to(LockStore real) {
+    return proxy(LockStore.class, real);
+  }
+
+  void cut() {
+    script =
+        (method, call) -> {
+          throw LockStoreException.refused("connection refused", null);
+        };
+  }
+
+  void heal() {
+    script = (method, call) -> call.get();
+  }
+
+  private <T> T proxy(Class<T> type, T real) {
+    return type.cast(
+        Proxy.newProxyInstance(
+            getClass().getClassLoader(),
+            new Class<?>[] {type},
+            (proxy, method, args) -> answer(real, method, args)));
+  }
+
+  private Object answer(Object real, Method method, Object[] args) {
+    String name = method.getName();
+    if (name.equals("records")) {
+      return ((LockStore) real)
+          .records()
+          .filter(records -> hasRecords)
+          .map(records -> proxy(RecordStore.class, records));
+    }
+    if (LOCAL.contains(name)) {
+      return invoke(real, method, args);
+    }
+    calls.add(name);
+    Object reply = script.apply(name, () -> invoke(real, method, args));
+    return name.equals("ping") && !hasClock ? Optional.empty() : reply;
+  }
+
+  private static Object invoke(Object real, Method method, Object[] args) {
+    try {
+      return method.invoke(real, args);
+    } catch (InvocationTargetException e) {
+      throw (RuntimeException) e.getCause();
+    } catch (IllegalAccessException e) {
+      throw new LinkageError(method.getName(), e);
+    }
+  }
+}
