@@ -77,7 +77,16 @@ class ClocksTest extends Replicas {
     start("a", Duration.ofDays(1)).schedule(EACH_MINUTE, ALL);
     until("3m10s");
     assertThat(firings()).isEqualTo(minutes(1, 3));
-    awaitWarning("Correct the wrong clock");
+    assertThat(warnings).anyMatch(line -> line.contains("Correct the wrong clock"));
+  }
+
+  @Test
+  void withoutAStoreClockOneReplicaThatIsADayBehindStopsNothing() {
+    start("a", 0, false);
+    until("10.5s");
+    start("wrong", -86_400, false);
+    until("60.5s");
+    assertEachRanOnceAndNoneEarly(1, 60);
   }
 
   @Test

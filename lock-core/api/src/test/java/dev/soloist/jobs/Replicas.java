@@ -1,7 +1,5 @@
 package dev.soloist.jobs;
 
-import static org.awaitility.Awaitility.await;
-
 import dev.soloist.JobOptions;
 import dev.soloist.JobTask;
 import dev.soloist.Lease;
@@ -184,9 +182,5 @@ abstract class Replicas {
   final List<LockEvent> finalEvents(LockEvent.Type type) {
     nodes.forEach(Node::stop);
     return events.stream().filter(event -> event.type() == type).toList();
-  }
-
-  final void awaitWarning(String text) {
-    await().until(() -> warnings.stream().anyMatch(line -> line.contains(text)));
   }
 }

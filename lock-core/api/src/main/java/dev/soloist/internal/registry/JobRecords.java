@@ -1,5 +1,6 @@
 package dev.soloist.internal.registry;
 
+import static java.util.Objects.requireNonNull;
 import dev.soloist.LockStoreException;
 import dev.soloist.internal.support.Log;
 import dev.soloist.internal.support.Threads;
@@ -86,7 +87,7 @@ public final class JobRecords {
   }
 
   private JobRecord write(String job, List<Change> changes) {
-    AtomicReference<JobRecord> written = new AtomicReference<>(JobRecord.read(null));
+    AtomicReference<JobRecord> written = new AtomicReference<>();
     try {
       records.replace(
           JobRecord.PREFIX + job,
@@ -107,7 +108,7 @@ public final class JobRecords {
       }
       throw e;
     }
-    return written.get();
+    return requireNonNull(written.get());
   }
 
   /** Changes the record on another thread, after earlier changes, and as soon as the store can. */

@@ -86,7 +86,11 @@ final class Peers {
     Peer known = last.peers().get(beat.id());
     if (known == null) {
       // Without a common clock, a dead replica and one that is behind look the same at first.
-      boolean live = clock.isTheStores() ? beat.isFreshAt(clock.now()) : !hasExited(beat.owner());
+      boolean live =
+          clock.isTheStores()
+              ? beat.isFreshAt(clock.now())
+              : !hasExited(beat.owner())
+                  && beat.clock().isAfter(clock.own().minus(SharedClock.ABSURD));
       StoreClock readings = new StoreClock(WRITE_TIME);
       long writtenAfter = now - Heartbeat.PERIOD.plusSeconds(1).toNanos();
       return new Peer(

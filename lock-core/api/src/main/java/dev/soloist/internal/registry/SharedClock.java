@@ -21,6 +21,9 @@ public final class SharedClock {
   /** Clocks that are closer than this count as equal. */
   public static final Duration TOLERANCE = Duration.ofMillis(100);
 
+  /** A clock that is further behind than this is believed only if most replicas agree with it. */
+  static final Duration ABSURD = Duration.ofMinutes(5);
+
   private final LockStore store;
   private final Clock own;
   private final Timeline timeline;
@@ -77,7 +80,8 @@ public final class SharedClock {
                 ofPeers.stream().map(peer -> estimate(peer.movedTo(moment), local)))
             .sorted()
             .toList();
-    return times.get((times.size() - 1) / 2);
+    Instant slower = times.get((times.size() - 1) / 2);
+    return slower.isBefore(local.minus(ABSURD)) ? times.get(times.size() / 2) : slower;
   }
 
   private static Instant estimate(StoreClock.Bounds other, Instant local) {

@@ -86,10 +86,6 @@ final class FiringBacklog implements Backlog {
   public @Nullable String offer(Instant firing, boolean chosen, Instant now) {
     this.chosen = chosen;
     Instant previous = offered;
-    if (firing.isAfter(now.plus(options.maxClockSkew()))) {
-      // The claim will refuse it, loudly.
-      return null;
-    }
     offered = later(offered, firing);
     dropExpired(now);
     String why;
@@ -245,7 +241,7 @@ final class FiringBacklog implements Backlog {
 
   @Override
   public void refused(Instant firing, AcquireResult refusal, Instant now) {
-    deferred.headSet(firing, true).clear();
+    deferred.remove(firing);
     if (refusal instanceof AcquireResult.AlreadyClaimed already) {
       noteClaimed(already.newest());
     } else if (refusal instanceof AcquireResult.Paused) {
@@ -368,6 +364,7 @@ final class FiringBacklog implements Backlog {
 
   @Override
   public @Nullable Gap takeMissed(Instant now) {
+    dropExpired(now);
     Instant after = later(claimed, missedThrough);
     Duration patience =
         options.catchUp() == CatchUp.NONE ? options.startWithin() : options.catchUpWindow();

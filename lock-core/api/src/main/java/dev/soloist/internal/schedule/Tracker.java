@@ -126,6 +126,13 @@ final class Tracker {
 
   Verdict judge(Instant firing) {
     services.membership().requireClock();
+    if (isBeyondSkewLimit(firing)) {
+      // The last reading may be old, as after the machine was suspended.
+      clock.measure();
+      if (isBeyondSkewLimit(firing)) {
+        return new Verdict(null, new AcquireResult.TooFarAhead(clock.now()));
+      }
+    }
     boolean chosen = !options.spread() || services.membership().isChosenFor(job.name());
     synchronized (this) {
       String deferral = backlog.offer(firing, chosen, clock.dueThrough());
@@ -146,6 +153,10 @@ final class Tracker {
       boolean behind = backlog.isBehindOthers(firing, clock.dueThrough());
       return new Verdict(behind ? "an older firing comes first" : null, null);
     }
+  }
+
+  private boolean isBeyondSkewLimit(Instant firing) {
+    return firing.isAfter(clock.now().plus(options.maxClockSkew()));
   }
 
   /**
