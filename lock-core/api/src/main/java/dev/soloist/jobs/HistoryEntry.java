@@ -98,6 +98,11 @@ public interface HistoryEntry {
     SCHEDULE_CHANGED,
     /** The scheduler did not get to them, as when all its threads are taken or a process stalls. */
     LATE,
+    /**
+     * A replica's claim timed out, and may have made the others skip the firing. No run of it is
+     * recorded, but unlike the other causes, this is no proof that there was none.
+     */
+    UNCONFIRMED,
     /** A later release wrote it. */
     UNKNOWN
   }

@@ -6,13 +6,16 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import dev.soloist.Firing;
 import dev.soloist.JobOptions;
+import dev.soloist.JobResult;
 import dev.soloist.JobRun;
 import dev.soloist.JobTask;
 import dev.soloist.LockStoreException;
 import dev.soloist.Outcome;
+import dev.soloist.SkipReason;
 import dev.soloist.jobs.HistoryEntry.Cause;
 import dev.soloist.jobs.HistoryEntry.Missed;
 import dev.soloist.jobs.HistoryEntry.Origin;
+import dev.soloist.spi.AcquireResult;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalTime;
@@ -171,8 +174,7 @@ class CatchUpTest extends Replicas {
           return call.get();
         };
     until("1m20s");
-    inTransit.get(0).get();
-    assertThat(store.inspect("billing").runs()).hasSize(1);
+    assertThat(inTransit.get(0).get()).isInstanceOf(AcquireResult.Granted.class);
     node.link.heal();
     until("1m22s");
     assertThat(firings()).containsExactly(at("1m"));
@@ -330,5 +332,26 @@ class CatchUpTest extends Replicas {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> node.locker.jobs().run("x", Firing.at(at("1m")), ALL, lease -> {}))
         .withMessageContaining("need a registered schedule");
+  }
+
+  @Test
+  void anOlderFiringIsLaunchedWhileANewerOneWaitsForASlowStore() {
+    List<Firing> launched = new ArrayList<>();
+    Node first = start("a").schedule(EACH_MINUTE, ALL);
+    until("10s");
+    first.stop();
+    until("3m");
+    Node node = start("b");
+    JobRegistration job =
+        node.locker.jobs().register(ScheduledJob.of("billing", EACH_MINUTE, ALL), launched::add);
+    node.link.script =
+        (method, call) -> {
+          node.link.heal();
+          clock.advance(Duration.ofSeconds(1));
+          assertThat(launched).containsExactly(Firing.at(at("1m")));
+          return call.get();
+        };
+    assertThat(job.begin(Firing.at(at("3m"))).skipped().flatMap(JobResult::skipReason))
+        .contains(SkipReason.DEFERRED);
   }
 }

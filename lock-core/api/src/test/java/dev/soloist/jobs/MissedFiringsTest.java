@@ -9,15 +9,19 @@ import dev.soloist.JobResult;
 import dev.soloist.JobRun;
 import dev.soloist.JobTask;
 import dev.soloist.LockEvent;
+import dev.soloist.LockStoreException;
 import dev.soloist.SkipReason;
 import dev.soloist.jobs.HistoryEntry.Cause;
 import dev.soloist.jobs.HistoryEntry.Missed;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** With default options, a firing runs within its time or is recorded, logged and counted. */
 class MissedFiringsTest extends Replicas {
@@ -241,5 +245,79 @@ class MissedFiringsTest extends Replicas {
         .isThrownBy(() -> node.schedule(HOURLY, ALL))
         .withMessageContaining("needs records");
     assertThat(finalEvents(LockEvent.Type.MISSED)).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aClaimThatTimedOutIsRecordedIfNoRunIs(boolean tookEffect) {
+    Node away = start("a").schedule(EACH_MINUTE, PLAIN);
+    until("59.9s");
+    away.link.script =
+        (method, call) -> {
+          if (method.equals("acquire") && tookEffect) {
+            assertThat(call.get()).isNotNull();
+          }
+          throw new LockStoreException("read timed out", null);
+        };
+    start("b").schedule(EACH_MINUTE, PLAIN);
+    until("2m30s");
+    away.link.heal();
+    until("2m40s");
+    assertThat(firings()).isEqualTo(minutes(tookEffect ? 2 : 1, 2));
+    assertThat(missed())
+        .extracting(Missed::first, Missed::cause)
+        .isEqualTo(tookEffect ? List.of(tuple(at("1m"), Cause.UNCONFIRMED)) : List.of());
+  }
+
+  @Test
+  void aStoreThatCanBeReadButNotWrittenIsNotFlooded() {
+    Node node = start("a").schedule(Schedule.fixedDelay(Duration.ofHours(1)), PLAIN);
+    node.link.script =
+        (method, call) -> {
+          if (method.equals("acquire") && Collections.frequency(node.link.calls, method) < 100) {
+            throw LockStoreException.refused("read-only", null);
+          }
+          return call.get();
+        };
+    until("10s");
+    assertThat(Collections.frequency(node.link.calls, "acquire")).isBetween(5, 21);
+  }
+
+  @Test
+  void aStoreThatHasJustComeUpIsNotTakenForOneWithoutRecords() {
+    Node node = start("a");
+    node.link.script =
+        (method, call) -> {
+          if (method.equals("scan")) {
+            node.link.heal();
+            throw LockStoreException.refused("connection refused", null);
+          }
+          return call.get();
+        };
+    node.schedule(EACH_MINUTE, ALL);
+    until("1m1s");
+    assertThat(runs).hasSize(1);
+    assertThat(warnings).isEmpty();
+  }
+
+  @Test
+  void anExecutorThatDiscardsATaskIsGivenTheNext() {
+    AtomicInteger given = new AtomicInteger();
+    Node node = start("a");
+    node.locker
+        .jobs()
+        .schedule(
+            ScheduledJob.of("billing", HOURLY),
+            task -> {
+              if (given.incrementAndGet() > 1) {
+                task.run();
+              }
+            },
+            node::note);
+    until("2h1s");
+    assertThat(firings()).containsExactly(at("2h"));
+    assertThat(missed())
+        .extracting(Missed::first, Missed::cause)
+        .containsExactly(tuple(at("1h"), Cause.LATE));
   }
 }

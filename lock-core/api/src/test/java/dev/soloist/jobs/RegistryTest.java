@@ -144,4 +144,15 @@ class RegistryTest extends Replicas {
     until("2m1s");
     assertThat(runs).hasSize(1200);
   }
+
+  @Test
+  void aJobWithTooManySchedulesKeepsARecordThatFitsAndSaysSo() {
+    Node node = start("a");
+    for (int i = 0; i < 140; i++) {
+      node.schedule(HOURLY.withId("x".repeat(500) + i), PLAIN);
+    }
+    until("0.5s");
+    assertThat(records.read("jobs/billing").entry().value()).hasSizeLessThan(110 * 1024);
+    assertThat(warnings).anyMatch(line -> line.contains("no room for another"));
+  }
 }

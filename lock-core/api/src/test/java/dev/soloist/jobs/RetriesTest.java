@@ -3,7 +3,9 @@ package dev.soloist.jobs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.soloist.Firing;
 import dev.soloist.JobOptions;
+import dev.soloist.JobRun;
 import dev.soloist.JobTask;
 import dev.soloist.LockEvent;
 import dev.soloist.LockStoreException;
@@ -187,5 +189,23 @@ class RetriesTest extends Replicas {
     failing("b", HOURLY, THREE, 1);
     until("1h50m");
     assertThat(runs).hasSize(1);
+  }
+
+  @Test
+  void aRunThatThrowsAfterItWasRepeatedElsewhereIsNotRetried() {
+    JobOptions options = THREE.withMaxAttempts(2).withInterruptOnLoss(false);
+    Node cutOff = start("a");
+    JobRegistration job =
+        cutOff.locker.jobs().register(ScheduledJob.of("billing", HOURLY, options), firing -> {});
+    until("1h");
+    JobRun first = job.begin(Firing.at(at("1h")));
+    cutOff.link.cut();
+    start("b").schedule(HOURLY, options);
+    until("1h1m");
+    cutOff.link.heal();
+    first.finish(new IllegalStateException("interrupted"));
+    until("1h10m");
+    assertThat(runs).extracting(Run::attempt).containsExactly(2);
+    assertThat(billing().pendingRetries()).isZero();
   }
 }

@@ -1,8 +1,10 @@
 package dev.soloist.internal.registry;
 
+import dev.soloist.LockStoreException;
 import dev.soloist.internal.options.JobSettings;
 import dev.soloist.internal.support.Log;
 import dev.soloist.jobs.Schedule;
+import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.Settings;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
@@ -19,6 +21,8 @@ public final class Declarations {
   public static final Duration RENEWED_AFTER = Duration.ofDays(1);
 
   static final Duration RETIRED_AFTER = Duration.ofDays(7);
+
+  private static final int MAX_SCHEDULES_BYTES = RecordStore.MAX_VALUE_BYTES / 2;
 
   private final Membership membership;
 
@@ -47,6 +51,7 @@ public final class Declarations {
         .ifPresent(old -> record.document.blocks.remove(old.block));
     Declared own = record.find(schedule).orElse(null);
     if (own == null) {
+      makeRoom(job, record);
       own = Declared.of(schedule, since);
       record.document.blocks.add(own.block);
     }
@@ -76,6 +81,24 @@ public final class Declarations {
         .filter(retry -> !ids.contains(retry.schedule()))
         .forEach(retry -> record.replaceRetry(retry, null));
     return own;
+  }
+
+  /** Half of a record is left for retries and history. */
+  private void makeRoom(String job, JobRecord record) {
+    List<Declared> all = record.schedules();
+    int size = all.stream().mapToInt(Declared::size).sum();
+    for (Declared old : all) {
+      if (size > MAX_SCHEDULES_BYTES && !isLive(old)) {
+        record.document.blocks.remove(old.block);
+        size -= old.size();
+      }
+    }
+    if (size > MAX_SCHEDULES_BYTES) {
+      throw LockStoreException.refused(
+          "Job %s has %d schedules, and no room for another. Give some a job name of their own."
+              .formatted(Settings.quote(job), record.schedules().size()),
+          null);
+    }
   }
 
   private static void warnOfDisagreement(String job, Schedule own, Declared other) {

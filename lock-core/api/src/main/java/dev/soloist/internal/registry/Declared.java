@@ -1,5 +1,7 @@
 package dev.soloist.internal.registry;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.soloist.internal.options.JobSettings;
 import dev.soloist.jobs.Schedule;
 import java.time.Duration;
@@ -52,6 +54,10 @@ public final class Declared {
     var unused =
         List.of(description(), delay(), declaredAt(), floor(), upcoming(), lag(), declarers());
     var unusedToo = startWithin();
+  }
+
+  int size() {
+    return block.toString().getBytes(UTF_8).length;
   }
 
   boolean is(Schedule schedule) {

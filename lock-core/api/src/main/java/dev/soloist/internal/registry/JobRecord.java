@@ -1,5 +1,6 @@
 package dev.soloist.internal.registry;
 
+import dev.soloist.Outcome;
 import dev.soloist.jobs.HistoryEntry;
 import dev.soloist.jobs.Schedule;
 import dev.soloist.spi.RecordStore;
@@ -100,18 +101,36 @@ public final class JobRecord {
 
   /** Returns true for the first of the replicas that see a run fail or crash. */
   public boolean handle(AttemptEntry run) {
-    if (isHandled(run)) {
+    return handle(mark(run));
+  }
+
+  /** Keeps an attempt that was taken for a crash from being retried as well, should it throw. */
+  public void handleRepeated(String schedule, Instant firing, int attempt) {
+    handle(mark(schedule, firing, attempt));
+  }
+
+  private boolean handle(String mark) {
+    List<String> marks = document.head.words("handled", word -> word);
+    if (marks.contains(mark)) {
       return false;
     }
-    List<String> marks = document.head.words("handled", word -> word);
-    marks.add(mark(run));
+    marks.add(mark);
     document.head.setWords(
         "handled", marks.subList(Math.max(0, marks.size() - MAX_HANDLED), marks.size()));
     return true;
   }
 
   private static String mark(AttemptEntry run) {
-    return run.token() + ":" + Block.word(run.outcome());
+    if (run.outcome() == Outcome.UNFINISHED) {
+      return "unfinished:" + run.token();
+    }
+    return run.firing()
+        .map(firing -> mark(run.schedule(), firing, run.attempt()))
+        .orElse("threw:" + run.token());
+  }
+
+  private static String mark(String schedule, Instant firing, int attempt) {
+    return "threw:%x:%s:%s".formatted(schedule.hashCode(), firing.toEpochMilli(), attempt);
   }
 
   /** Returns the newest part of the history, oldest first. */

@@ -1,10 +1,12 @@
 package dev.soloist.internal.registry;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.soloist.LockStoreException;
 import dev.soloist.internal.support.Log;
 import dev.soloist.internal.support.Threads;
 import dev.soloist.internal.time.Timeline;
+import dev.soloist.jobs.HistoryEntry;
 import dev.soloist.spi.Settings;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
@@ -15,6 +17,7 @@ import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Reads and changes jobs' records, at once or in the background. */
 public final class JobRecords {
@@ -50,7 +53,14 @@ public final class JobRecords {
     }
 
     void applyTo(JobRecord record) {
-      Log.shielded("A job's schedule", () -> edit.accept(record));
+      try {
+        edit.accept(record);
+      } catch (LockStoreException e) {
+        throw e;
+      } catch (RuntimeException | Error e) {
+        // The user's schedule may throw, which must not hold up the other changes.
+        Log.LOG.log(Level.ERROR, "A change to a job's record failed", e);
+      }
       actions = record.takeActions();
     }
 
@@ -69,6 +79,11 @@ public final class JobRecords {
 
   public JobRecord read(String job) {
     return JobRecord.read(records.read(JobRecord.PREFIX + job).entry());
+  }
+
+  /** Streams the history that ends in this record, the last recorded first. */
+  public Stream<HistoryEntry> history(String job, JobRecord record) {
+    return history.read(job, record);
   }
 
   /** Changes the record on this thread, and returns it as it then is. */

@@ -36,7 +36,7 @@ public record MissedEntry(String schedule, Instant first, Instant last, long cou
             ? "this firing"
             : (count >= MAX_COUNT ? "at least " : "") + count + " firings, up to " + last + ",";
     return which
-        + " did not run, because "
+        + (cause == Cause.UNCONFIRMED ? " has no recorded run, and " : " did not run, because ")
         + switch (cause) {
           case NO_REPLICA -> "no replica was scheduling the job";
           case STORE_FAILED -> "the store failed";
@@ -44,6 +44,7 @@ public record MissedEntry(String schedule, Instant first, Instant last, long cou
           case PAUSED -> "the job was paused";
           case SCHEDULE_CHANGED -> "the schedule was changed";
           case LATE -> "the scheduler was late";
+          case UNCONFIRMED -> "a claim that timed out may have kept it from running";
           case UNKNOWN -> "of an unknown cause";
         };
   }

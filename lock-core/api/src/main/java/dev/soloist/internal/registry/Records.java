@@ -11,6 +11,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +31,16 @@ public final class Records {
   }
 
   private <T> T call(Function<RecordStore, T> step) {
-    return StoreCalls.call(store, () -> step.apply(store.records().orElseThrow(this::none)));
+    Supplier<T> call = () -> step.apply(store.records().orElseThrow(this::none));
+    try {
+      return StoreCalls.call(store, call);
+    } catch (LockStoreException e) {
+      if (everWritten || e.isInDoubt() || store.records().isEmpty() || !answers()) {
+        throw e;
+      }
+      // The store may only just have come up, which must not pass for a missing privilege.
+      return StoreCalls.call(store, call);
+    }
   }
 
   private LockStoreException none() {

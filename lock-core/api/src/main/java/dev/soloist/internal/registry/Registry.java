@@ -96,7 +96,7 @@ public final class Registry {
   }
 
   public Stream<HistoryEntry> history(String job) {
-    return new History(records).read(job, jobs.read(job));
+    return jobs.history(job, jobs.read(job));
   }
 
   /** Notes a pause, so that replicas which are down meanwhile do not make up for it. */

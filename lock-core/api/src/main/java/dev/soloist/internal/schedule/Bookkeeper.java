@@ -197,6 +197,23 @@ final class Bookkeeper {
     records.submit(name, record -> missed.note(record, gap));
   }
 
+  /**
+   * Records a firing whose claim timed out here, if the history has nothing on it. That claim may
+   * have made the other replicas skip it.
+   */
+  void noteUnconfirmed(Instant firing) {
+    if (options.history()) {
+      records.submit(
+          name, record -> missed.noteUnconfirmed(record, records.history(name, record), firing));
+    }
+  }
+
+  void rerunBegan(Instant firing, int attempt) {
+    if (options.retries() > 0) {
+      records.submit(name, record -> retries.beforeRerun(record, firing, attempt));
+    }
+  }
+
   /** Returns whether this replica has the retry. */
   boolean take(PendingRetry waiting, PendingRetry taken) {
     return records

@@ -15,6 +15,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
@@ -30,6 +32,8 @@ final class ClaimReader {
   /** By holder id, the firings that this replica asked for and did not run. */
   private final Map<String, Instant> neverStarted = new LinkedHashMap<>();
 
+  private final Set<Instant> passedOver = new TreeSet<>();
+
   ClaimReader(LockStore store, JobFiring job) {
     this.store = store;
     this.job = job;
@@ -42,9 +46,20 @@ final class ClaimReader {
     }
   }
 
-  /** Forgets the requests that the store would now refuse. */
+  /**
+   * Forgets the requests that the store would now refuse, and keeps those that were passed over.
+   */
   synchronized void noteClaimedThrough(Instant firing) {
+    if (job.firing().time().isPresent()) {
+      neverStarted.values().stream().filter(firing::isAfter).forEach(passedOver::add);
+    }
     neverStarted.values().removeIf(asked -> !asked.isAfter(firing));
+  }
+
+  synchronized List<Instant> takePassedOver() {
+    List<Instant> firings = List.copyOf(passedOver);
+    passedOver.clear();
+    return firings;
   }
 
   synchronized boolean hasDoubts() {

@@ -15,8 +15,6 @@ import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** The scheduler for plain Java: the locker's timer hands each firing to the user's executor. */
@@ -31,9 +29,10 @@ final class ExecutorSchedule implements JobRegistration {
   private final CompletableFuture<JobRegistration> registration = new CompletableFuture<>();
 
   /**
-   * Set while a firing waits in the executor's queue, so that a stuck executor collects no more.
+   * Until when a firing counts as waiting in the executor's queue. A stuck executor is not flooded,
+   * and one that discards a task is still given the next.
    */
-  private final AtomicBoolean queued = new AtomicBoolean();
+  private volatile long queuedUntil;
 
   private final Object monitor = new Object();
   private Timeline.@Nullable Alarm alarm;
@@ -77,14 +76,19 @@ final class ExecutorSchedule implements JobRegistration {
       return;
     }
     job.schedule().next(Times.later(firing, now)).ifPresent(this::fireAt);
-    if (queued.compareAndSet(false, true)) {
+    if (services.timeline().now() >= queuedUntil) {
+      queuedUntil = services.timeline().now() + LONGEST_WAIT.toNanos();
+      // In case it is discarded. The end of its run sets the true time.
+      job.schedule().delay().ifPresent(delay -> fireAt(now.plus(LONGEST_WAIT).plus(delay)));
       try {
-        execute(job.schedule().firing(firing), () -> queued.set(false));
-      } catch (RejectedExecutionException e) {
-        queued.set(false);
+        execute(job.schedule().firing(firing), () -> queuedUntil = 0);
+      } catch (RuntimeException e) {
+        queuedUntil = 0;
         Log.LOG.log(Level.WARNING, job + " was refused by its executor", e);
         repeatAfter(null);
       }
+    } else {
+      repeatAfter(null);
     }
   }
 

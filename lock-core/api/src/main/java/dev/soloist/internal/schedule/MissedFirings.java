@@ -19,12 +19,16 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Enters missed firings in a job's record. Only the replica whose write adds them logs and counts
  * them, so each is told of once.
  */
 final class MissedFirings {
+  /** How many entries the history has before only failures are left. */
+  private static final int KEPT_WHOLE = 100;
+
   private final Timetable timetable;
   private final Schedule schedule;
   private final Events events;
@@ -66,10 +70,7 @@ final class MissedFirings {
     declared.map(Declared::ranThrough).ifPresent(known::add);
     for (HistoryEntry entry : record.entries()) {
       if (entry.schedule().equals(schedule.id())) {
-        known.add(
-            entry instanceof AttemptEntry run
-                ? run.firing().orElse(Times.NONE)
-                : ((MissedEntry) entry).last());
+        known.add(lastFiring(entry));
       }
     }
     return known.stream()
@@ -122,6 +123,30 @@ final class MissedFirings {
 
   private static MissedEntry part(MissedEntry whole, Instant first, Instant last, long count) {
     return new MissedEntry(whole.schedule(), first, last, count, whole.cause());
+  }
+
+  /** Records a firing that the history, as far as it reaches back, knows nothing of. */
+  void noteUnconfirmed(JobRecord record, Stream<HistoryEntry> history, Instant firing) {
+    List<HistoryEntry> newest = history.limit(KEPT_WHOLE).toList();
+    boolean reaches = newest.size() < KEPT_WHOLE;
+    for (HistoryEntry entry : newest) {
+      if (entry.schedule().equals(schedule.id())) {
+        Instant last = lastFiring(entry);
+        if (entry instanceof MissedEntry missed ? missed.covers(firing) : last.equals(firing)) {
+          return;
+        }
+        reaches |= last.isBefore(firing);
+      }
+    }
+    if (reaches) {
+      add(record, new MissedEntry(schedule.id(), firing, firing, 1, Cause.UNCONFIRMED));
+    }
+  }
+
+  private static Instant lastFiring(HistoryEntry entry) {
+    return entry instanceof AttemptEntry run
+        ? run.firing().orElse(Times.NONE)
+        : ((MissedEntry) entry).last();
   }
 
   /** Records what is known to be left of a schedule that this one has replaced. */

@@ -53,6 +53,8 @@ final class Planner {
   private int relaunches;
   private Instant launchNotBefore = Times.NONE;
 
+  private Instant setBackUntil = Times.NONE;
+
   /** Since when nothing has changed, which polls slow down with. */
   private Instant quietSince = Times.NONE;
 
@@ -103,6 +105,14 @@ final class Planner {
     quietSince = now;
   }
 
+  void setBack(Instant now) {
+    setBackUntil = afterFailure(now);
+  }
+
+  boolean hasWorkInHand() {
+    return outstanding != null || ownRuns > 0;
+  }
+
   /** Called after the claims were read, or could not be. */
   void judgeOverdue(Instant now) {
     overdue = !paused && now.isAfter(backlog.overdueAt());
@@ -124,14 +134,21 @@ final class Planner {
     return launch;
   }
 
-  /** Returns what to launch, by claims that have just been read. */
-  @Nullable Launch launch(Instant now) {
+  /**
+   * Returns what to launch, by claims that have just been read.
+   *
+   * @param contended the oldest firing that the scheduler is contending for, which none may pass
+   */
+  @Nullable Launch launch(Instant now, Instant contended) {
     if (outstanding != null && !now.isBefore(outstandingUntil)) {
       outstanding = null;
       unanswered++;
     }
     Launch launch = outstanding != null || paused || waitsForOwnRun() ? null : choose(now);
-    if (launch == null || (launch.equals(lastLaunch) && now.isBefore(launchNotBefore))) {
+    if (launch == null
+        || now.isBefore(setBackUntil)
+        || (launch.equals(lastLaunch) && now.isBefore(launchNotBefore))
+        || !(hasTimes ? launch.firing().isBefore(contended) : contended.equals(NEVER))) {
       return null;
     }
     relaunches = launch.equals(lastLaunch) ? relaunches + 1 : 0;
@@ -208,7 +225,7 @@ final class Planner {
     if (ownRuns == 0 && ((follows && backlog.isUnsettled()) || retryRuns)) {
       next = earlier(next, poll);
     }
-    return earlier(next, ready);
+    return earlier(next, later(ready, setBackUntil));
   }
 
   Instant afterFailure(Instant now) {

@@ -68,7 +68,7 @@ final class Registration implements JobRegistration {
           ? contests.refuse(asked, attempt, verdict.refusal())
           : contests.begin(asked, attempt);
     } finally {
-      tracker.leave();
+      tracker.leave(time);
     }
   }
 
@@ -111,6 +111,9 @@ final class Registration implements JobRegistration {
     @Override
     public Run granted(StoreLease lease, int attempt) {
       Origin origin = tracker.granted(time, launched);
+      if (attempt > 1) {
+        tracker.books.rerunBegan(time, attempt);
+      }
       Instant startedAt = services.clock().dueThrough();
       RunHistory history =
           services.contests().history(asked, lease, attempt, attempt > 1 ? Origin.RERUN : origin);
@@ -151,6 +154,11 @@ final class Registration implements JobRegistration {
     }
 
     @Override
+    public void failed(@Nullable String possibleClaim) {
+      tracker.setBack();
+    }
+
+    @Override
     public @Nullable Run granted(StoreLease lease, int ignored) {
       PendingRetry taken = waiting.takenBy(lease.holderId(), lease.token());
       try {
@@ -179,6 +187,7 @@ final class Registration implements JobRegistration {
         @Override
         public void givenBack(boolean skipped) {
           history.discard();
+          tracker.setBack();
           tracker.books.putBack(taken);
           tracker.retryEnded();
         }

@@ -63,6 +63,18 @@ final class Retries {
     }
   }
 
+  /** A rerun stands for the attempt before it, whose replica may yet report that it threw. */
+  void beforeRerun(JobRecord record, Instant firing, int attempt) {
+    record.handleRepeated(schedule.id(), firing, attempt - 1);
+    pendingIn(record).stream()
+        .filter(
+            retry ->
+                retry.taker() == null
+                    && retry.firing().equals(firing)
+                    && retry.attempt() <= attempt)
+        .forEach(retry -> record.replaceRetry(retry, null));
+  }
+
   private PendingRetry next(Instant firing, AttemptEntry failed, int failures) {
     Duration pause = Times.doubled(job.options().retryBackoff(), failures - 1, LONGEST_BACKOFF);
     long jitter = ThreadLocalRandom.current().nextLong(pause.toMillis() / 4 + 1);

@@ -2,6 +2,7 @@ package dev.soloist.internal.schedule;
 
 import static dev.soloist.internal.schedule.Times.NEVER;
 import static dev.soloist.internal.schedule.Times.earlier;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.soloist.Firing;
 import dev.soloist.LockStoreException;
@@ -19,6 +20,8 @@ import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +31,8 @@ import org.jspecify.annotations.Nullable;
  * The monitor guards the planner and the backlog, and is never held during a store call.
  */
 final class Tracker {
-  private static final Duration RECORD_RETRY = Duration.ofSeconds(5);
+  private static final Duration RECORD_RETRY = Duration.ofSeconds(1);
+  private static final Duration SLOWEST_RECORD_RETRY = Duration.ofMinutes(1);
 
   /** What to do with one of the scheduler's own firings. With neither part, it is claimed. */
   record Verdict(@Nullable String deferral, @Nullable AcquireResult refusal) {}
@@ -51,11 +55,14 @@ final class Tracker {
   /** Counts this replica's own answers, which a reading that began before them must not undo. */
   private long answers;
 
-  private int contending;
+  /** The firings that the scheduler is contending for. */
+  private final Queue<Instant> contending = new PriorityQueue<>();
+
   private boolean started;
   private boolean pausedInRecord;
   private @Nullable Instant pauseChangedAt;
   private @Nullable Instant readRecordAt;
+  private int recordFailures;
   private volatile boolean closed;
 
   Tracker(Services services, ScheduledJob job, JobFiring prototype, Consumer<Firing> launcher) {
@@ -115,12 +122,12 @@ final class Tracker {
    * Notes that the scheduler is calling, until {@link #leave}. Returns the launch, if it is one.
    */
   synchronized Planner.@Nullable Launch enter(Instant firing) {
-    contending++;
+    contending.add(firing);
     return planner.takeLaunch(firing, clock.dueThrough());
   }
 
-  synchronized void leave() {
-    contending--;
+  synchronized void leave(Instant firing) {
+    contending.remove(firing);
     plan(false);
   }
 
@@ -136,6 +143,11 @@ final class Tracker {
     boolean chosen = !options.spread() || services.membership().isChosenFor(job.name());
     synchronized (this) {
       String deferral = backlog.offer(firing, chosen, clock.dueThrough());
+      if (deferral == null
+          && planner.hasWorkInHand()
+          && backlog.isBehindOthers(firing, clock.dueThrough())) {
+        deferral = "an older firing comes first";
+      }
       if (deferral != null || !(backlog.needsClaims(firing) || reader.hasDoubts())) {
         return new Verdict(deferral, null);
       }
@@ -189,6 +201,7 @@ final class Tracker {
       if (crashed != null) {
         books.noteCrash(crashed);
       }
+      reader.takePassedOver().forEach(books::noteUnconfirmed);
       if (needed || wanted) {
         // The newest firing can run without knowing which older ones are owed, unless all are.
         boolean decides =
@@ -244,13 +257,15 @@ final class Tracker {
         pausedInRecord = claims.paused();
         pauseChangedAt = null;
         readRecordAt = missing ? NEVER : null;
+        recordFailures = 0;
       }
     } catch (LockStoreException e) {
       synchronized (this) {
         Log.LOG.log(
             readRecordAt == null ? Level.WARNING : Level.DEBUG,
             job + " cannot use its record, and tries again. " + e.getMessage());
-        readRecordAt = now.plus(RECORD_RETRY);
+        readRecordAt =
+            now.plus(Times.doubled(RECORD_RETRY, recordFailures++, SLOWEST_RECORD_RETRY));
       }
       if (required) {
         throw e;
@@ -297,11 +312,8 @@ final class Tracker {
           backlog.start(now);
         }
         planner.judgeOverdue(now);
-        // A firing that is being contended for is neither missed nor to be launched.
-        if (contending == 0) {
-          gap = planner.isPaused() ? null : backlog.takeMissed(now);
-          launch = planner.launch(now);
-        }
+        gap = planner.isPaused() || !contending.isEmpty() ? null : backlog.takeMissed(now);
+        launch = planner.launch(now, requireNonNullElse(contending.peek(), NEVER));
       }
       plan(true);
     }
@@ -320,6 +332,7 @@ final class Tracker {
           Level.WARNING, job + " could not be given " + firing + ", which is tried again", e);
       synchronized (this) {
         planner.takeLaunch(launch.firing(), clock.dueThrough());
+        setBack();
         plan(true);
       }
     }
@@ -364,6 +377,12 @@ final class Tracker {
       reader.noteNeverStarted(possibleClaim, firing);
     }
     backlog.failed(firing, clock.dueThrough());
+    setBack();
+  }
+
+  /** Notes that a try came to nothing, so that the next does not follow at once. */
+  synchronized void setBack() {
+    planner.setBack(clock.dueThrough());
   }
 
   Origin granted(Instant firing, boolean launched) {
@@ -378,6 +397,7 @@ final class Tracker {
       planner.runBegan(now);
     }
     books.giveUp(gap);
+    reader.takePassedOver().forEach(books::noteUnconfirmed);
     return origin;
   }
 
