@@ -114,6 +114,7 @@ public final class LockMeters implements LockListener, AutoCloseable {
         }
       }
       case ABANDONED -> waited(event, tags);
+      case MISSED, RETRIES_EXHAUSTED -> {}
       case RELEASED -> time("soloist.hold", "Time from a grant to its release", tags, event);
       case LOST -> count("soloist.lost", "Leases that ended before their work did", tags);
       case RENEWAL_FAILED -> storeError("renew", tags);
