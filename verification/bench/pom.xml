@@ -59,6 +59,12 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>dev.soloist</groupId>
+      <artifactId>soloist-file</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>org.redisson</groupId>
       <artifactId>redisson</artifactId>
       <version>4.8.0</version>

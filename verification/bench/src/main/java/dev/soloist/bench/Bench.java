@@ -14,6 +14,7 @@ public final class Bench {
     POSTGRES,
     ETCD,
     HAND_OFF,
+    CROWD,
     SKIP,
     HELD,
     BURST,
@@ -58,6 +59,7 @@ public final class Bench {
           case POSTGRES -> Throughput.report("Postgres", PostgresContenders.all(open), chart);
           case ETCD -> Throughput.report("etcd", EtcdContenders.all(open), chart);
           case HAND_OFF -> HandOff.report(open);
+          case CROWD -> Crowd.report(open);
           case SKIP -> SkippedFiring.report(open);
           case HELD -> HeldLocks.report(open);
           case BURST -> Burst.report(open);
