@@ -14,6 +14,15 @@
   <name>Soloist core</name>
   <description>The lock and job API, the engine, the store SPI and the memory store.</description>
 
+  <dependencies>
+    <dependency>
+      <groupId>org.jetbrains.lincheck</groupId>
+      <artifactId>lincheck</artifactId>
+      <version>3.7</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
   <build>
     <plugins>
       <plugin>
@@ -24,6 +33,27 @@
             <configuration>
               <!-- Tests watch the log through java.logging, which the module does not read. -->
               <useModulePath>false</useModulePath>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <excludedGroups>lincheck</excludedGroups>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- In a JVM of its own, since Lincheck rewrites the JDK's classes. -->
+            <id>lincheck</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>lincheck</groups>
             </configuration>
           </execution>
         </executions>
