@@ -46,7 +46,8 @@ public interface RecordStore extends AutoCloseable {
   /**
    * Returns the next records whose keys start with the prefix, in no set order, with a bounded
    * amount of work on the server. A record that exists throughout a scan is on some page. A page
-   * may be empty, may repeat a record, and may show an older version of it.
+   * may be empty, may repeat a record, and may show an older version of it. A record that the store
+   * cannot read is left out, with a warning, so that it hides no other.
    *
    * @param cursor null for the first page, and then the previous page's {@link Page#next}
    * @param limit about how many records to look at

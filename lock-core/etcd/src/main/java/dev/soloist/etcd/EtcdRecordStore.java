@@ -11,6 +11,8 @@ import io.etcd.jetcd.kv.GetResponse;
 import io.etcd.jetcd.kv.TxnResponse;
 import io.etcd.jetcd.options.GetOption;
 import io.etcd.jetcd.options.OptionsUtil;
+import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -58,15 +60,25 @@ final class EtcdRecordStore implements RecordStore {
   @Override
   public Page scan(String prefix, @Nullable String cursor, int limit) {
     ByteSequence all = keys.records(prefix);
-    ByteSequence from = cursor == null ? all : OptionsUtil.prefixEndOf(keys.record(cursor));
+    ByteSequence from =
+        cursor == null ? all : ByteSequence.from(HexFormat.of().parseHex(cursor + "00"));
     GetOption range =
         GetOption.builder()
             .withRange(OptionsUtil.prefixEndOf(all))
             .withLimit(Ints.constrainToRange(limit, 1, MAX_PAGE))
             .build();
     GetResponse page = connection.call().get(from, range);
-    List<Entry> entries = page.getKvs().stream().map(this::entry).toList();
-    return new Page(entries, page.isMore() ? entries.get(entries.size() - 1).key() : null);
+    List<Entry> entries = new ArrayList<>();
+    String last = null;
+    for (KeyValue stored : page.getKvs()) {
+      last = HexFormat.of().formatHex(stored.getKey().getBytes());
+      try {
+        entries.add(entry(stored));
+      } catch (LockStoreException e) {
+        System.getLogger("dev.soloist.etcd").log(System.Logger.Level.WARNING, e.getMessage());
+      }
+    }
+    return new Page(entries, page.isMore() ? last : null);
   }
 
   private static Transaction ifVersion(ByteSequence key, @Nullable String version) {

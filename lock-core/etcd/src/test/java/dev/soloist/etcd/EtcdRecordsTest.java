@@ -66,7 +66,11 @@ class EtcdRecordsTest extends RecordStoreContract {
 
       assertThatThrownBy(() -> records.read("key"))
           .hasMessageContainingAll("format version", "key/delay/record");
-      assertThatThrownBy(() -> records.scan("", null, 10)).hasMessageContaining("format version");
+      records.write(new Write("sound", "text", null));
+      RecordStore.Page first = records.scan("", null, 1);
+      assertThat(first.entries()).isEmpty();
+      assertThat(records.scan("", first.next(), 1).entries())
+          .containsExactly(records.read("sound").entry());
       assertThat(records.write(new Write("key", "new", null))).isEmpty();
       assertThat(SERVER.etcdctl("get", "--print-value-only", key)).isEqualTo(value);
     }

@@ -36,6 +36,13 @@ final class FileNames {
         + HexFormat.of().formatHex(sha256(name), 0, HASH_BYTES);
   }
 
+  /** Returns how the stems of all names with this prefix start, as far as that is simple to say. */
+  static String stemPrefix(String prefix) {
+    return prefix.matches("(?s)[a-z]{1,20}/.*")
+        ? prefix.substring(0, prefix.indexOf('/')) + "_"
+        : "";
+  }
+
   /** Returns a number below 2^62 that is the same for the text in every process. */
   static long hash(String text) {
     return ByteBuffer.wrap(sha256(text)).getLong() >>> 2;

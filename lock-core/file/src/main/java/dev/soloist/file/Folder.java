@@ -105,13 +105,18 @@ final class Folder {
 
   /** Returns the first records, in the order of their file names, that come after the cursor. */
   List<Path> records(@Nullable String cursor, int limit) throws IOException {
+    return records("", cursor, limit);
+  }
+
+  /** The same, for the files whose names start like this. */
+  List<Path> records(String start, @Nullable String cursor, int limit) throws IOException {
     TreeSet<String> first = new TreeSet<>();
     Disk.forEach(
         path,
         entry -> {
           String file = String.valueOf(entry.getFileName());
           boolean record = file.endsWith(recordSuffix) && !file.startsWith(".");
-          if (record && (cursor == null || file.compareTo(cursor) > 0)) {
+          if (record && file.startsWith(start) && (cursor == null || file.compareTo(cursor) > 0)) {
             first.add(file);
             if (first.size() > limit) {
               first.pollLast();

@@ -1,5 +1,6 @@
 package dev.soloist.file;
 
+import dev.soloist.LockStoreException;
 import dev.soloist.spi.LedgerText;
 import dev.soloist.spi.RecordStore;
 import java.io.IOException;
@@ -12,6 +13,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,10 +61,11 @@ final class FolderRecords implements RecordStore {
 
   @Override
   public Page scan(String prefix, @Nullable String cursor, int limit) {
-    List<Path> files = store.onFiles(() -> folder.records(cursor, limit));
+    List<Path> files =
+        store.onFiles(() -> folder.records(FileNames.stemPrefix(prefix), cursor, limit));
     return new Page(
         files.stream()
-            .flatMap(file -> load(file).stream())
+            .flatMap(this::loadIfReadable)
             .filter(entry -> entry.key().startsWith(prefix))
             .toList(),
         Folder.cursorAfter(files, limit));
@@ -105,6 +108,16 @@ final class FolderRecords implements RecordStore {
 
   private Optional<Entry> load(Path file) {
     return store.onFiles(() -> Folder.readText(file)).map(text -> parse(file, text));
+  }
+
+  private Stream<Entry> loadIfReadable(Path file) {
+    Optional<String> text = store.onFiles(() -> Folder.readText(file));
+    try {
+      return text.map(whole -> parse(file, whole)).stream();
+    } catch (LockStoreException e) {
+      System.getLogger("dev.soloist.file").log(System.Logger.Level.WARNING, e.getMessage());
+      return Stream.empty();
+    }
   }
 
   private Entry parse(Path file, String text) {

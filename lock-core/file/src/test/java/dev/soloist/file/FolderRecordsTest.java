@@ -7,6 +7,7 @@ import dev.soloist.spi.RecordStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -50,6 +51,20 @@ class FolderRecordsTest {
     assertThatThrownBy(() -> records.write(new RecordStore.Write("job", "new", "v")))
         .hasMessageContainingAll(file.toString(), message);
     assertThat(file).hasContent(text);
+    records.write(new RecordStore.Write("other", "text", null));
+    assertThat(records.scan("", null, 10).entries())
+        .extracting(RecordStore.Entry::key)
+        .containsExactly("other");
+  }
+
+  @Test
+  void aScanOfOneGroupPagesThroughNoOther() {
+    for (String key : List.of("history/1/a", "jobs/a", "jobs/b", "replicas//É x")) {
+      records.write(new RecordStore.Write(key, "text", null));
+    }
+    RecordStore.Page page = records.scan("replicas/", null, 2);
+    assertThat(page.entries()).extracting(RecordStore.Entry::key).containsExactly("replicas//É x");
+    assertThat(page.next()).isNull();
   }
 
   @Test

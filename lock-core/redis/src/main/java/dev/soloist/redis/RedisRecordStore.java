@@ -3,6 +3,7 @@ package dev.soloist.redis;
 import dev.soloist.LockStoreException;
 import dev.soloist.spi.LockStore;
 import dev.soloist.spi.RecordStore;
+import dev.soloist.spi.Settings;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -47,7 +48,7 @@ final class RedisRecordStore implements RecordStore {
   @Override
   public Read read(String key) {
     String name = RecordKeys.name(key);
-    List<?> reply = fetch(List.of(name));
+    List<?> reply = fetch(List.of(name), "read");
     return new Read(entry(name, reply.get(1)), Records.instant(Records.number(reply.get(0))));
   }
 
@@ -84,9 +85,15 @@ final class RedisRecordStore implements RecordStore {
     List<String> arguments = List.of(start, cursor == null ? start : cursor, most);
     List<?> listed = (List<?>) runWithIndex(Script.RECORDS_NAMES, List.of(), arguments);
     List<String> names = texts((List<?>) listed.get(2));
-    List<?> stored = names.isEmpty() ? List.of() : fetch(names);
+    List<?> stored = names.isEmpty() ? List.of() : fetch(names, "scan");
     List<Entry> entries = new ArrayList<>();
     for (int i = 0; i < names.size(); i++) {
+      if (stored.get(i + 1) instanceof byte[] complaint) {
+        System.getLogger("dev.soloist.redis")
+            .log(
+                System.Logger.Level.WARNING,
+                "A record is left out: " + Settings.printable(Records.text(complaint)));
+      }
       Optional.ofNullable(entry(names.get(i), stored.get(i + 1))).ifPresent(entries::add);
     }
     return new Page(entries, listed.get(1) instanceof byte[] next ? Records.text(next) : null);
@@ -107,9 +114,9 @@ final class RedisRecordStore implements RecordStore {
     return description;
   }
 
-  private List<?> fetch(List<String> names) {
+  private List<?> fetch(List<String> names, String purpose) {
     List<String> records = names.stream().map(keys::record).toList();
-    return (List<?>) server.run(Script.RECORDS_READ, records, List.of());
+    return (List<?>) server.run(Script.RECORDS_READ, records, List.of(purpose));
   }
 
   /** Runs a script, and again for as long as it does nothing but ask for other index pages. */

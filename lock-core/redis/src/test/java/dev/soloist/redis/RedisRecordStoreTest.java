@@ -174,6 +174,7 @@ class RedisRecordStoreTest {
   @Test
   void aDamagedKeyOrALaterFormatIsNamedAndLeftAlone() {
     Support.create(records, "key");
+    Support.create(records, "sound");
     Map<String, String> complaints =
         Map.of("format=2\nnew", "format version 2", "format=1\ntext", "damaged", "", "damaged");
     complaints.forEach(
@@ -183,10 +184,10 @@ class RedisRecordStoreTest {
               List.<ThrowingCallable>of(
                   () -> records.read("key"),
                   () -> Support.create(records, "key"),
-                  () -> records.delete("key", "any"),
-                  () -> scanKeys(records, ""))) {
+                  () -> records.delete("key", "any"))) {
             assertThatThrownBy(call).hasMessageContainingAll(RECORD + "key", complaint);
           }
+          assertThat(scanKeys(records, "")).containsExactly("sound");
           assertThat(server.cli("GET", RECORD + "key")).isEqualTo(text);
         });
 
