@@ -1,7 +1,6 @@
 package dev.soloist.kubernetes;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -10,7 +9,6 @@ import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.soloist.LockStoreException;
 import dev.soloist.spi.Settings;
 import io.fabric8.kubernetes.client.Config;
-import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
 import java.io.IOException;
@@ -20,7 +18,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
@@ -96,7 +93,11 @@ final class ApiServer {
         throw failure(writes, cause.getClass().getName(), advice(401), null);
       }
       if (cause instanceof SSLHandshakeException) {
-        throw failure(false, cause.toString(), "Check the certificate authority.", cause);
+        throw failure(
+            false,
+            cause.toString(),
+            "Check the certificate authority, and that the server is up.",
+            cause);
       }
       boolean sent =
           !(cause instanceof ConnectException || cause instanceof HttpConnectTimeoutException);
@@ -107,26 +108,17 @@ final class ApiServer {
   /** A throttled request was not looked at, so it is the one kind that is safe to send again. */
   private HttpResponse<String> untilAdmitted(String method, String path, @Nullable Object body)
       throws InterruptedException, ExecutionException, TimeoutException {
-    HttpClient http = client.http();
     HttpRequest.Builder request =
-        http.newHttpRequestBuilder()
-            .uri(base + path)
-            .header("Accept", "application/json")
-            .timeout(timeoutMillis, MILLISECONDS);
+        client.request().uri(base + path).header("Accept", "application/json");
     if (body != null) {
       String type = method.equals("PATCH") ? "application/merge-patch+json" : "application/json";
       request.method(method, type, JSON.valueToTree(body).toString());
     }
     long deadline = System.nanoTime() + MILLISECONDS.toNanos(timeoutMillis);
     for (long pause = 100; ; pause *= 2) {
-      Future<HttpResponse<String>> reply = http.sendAsync(request.build(), String.class);
-      try {
-        HttpResponse<String> response = reply.get(deadline - System.nanoTime(), NANOSECONDS);
-        if (response.code() != TOO_MANY_REQUESTS || pause > timeoutMillis / 3) {
-          return response;
-        }
-      } finally {
-        reply.cancel(true);
+      HttpResponse<String> response = client.send(request.build(), deadline);
+      if (response.code() != TOO_MANY_REQUESTS || pause > timeoutMillis / 3) {
+        return response;
       }
       Thread.sleep(pause);
     }

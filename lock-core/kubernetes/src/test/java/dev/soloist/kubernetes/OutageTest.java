@@ -13,6 +13,7 @@ import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.RecordStore.Entry;
 import dev.soloist.spi.RecordStore.Page;
 import dev.soloist.spi.RecordStore.Write;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -86,6 +87,17 @@ class OutageTest {
                 return proxy.acceptedConnections() > connections;
               });
       proxy.heal();
+      eventually().until(() -> records.read("key").time() != null);
+    }
+  }
+
+  @Test
+  void aConnectionThatTookLongerThanTheTimeoutIsKeptForTheNextCall() {
+    try (TcpProxy proxy = TcpProxy.to(server);
+        RecordStore records = records(server.url(proxy.port()) + "&timeout=2s")) {
+      // One round trip fits in the timeout. With a handshake before it, it does not.
+      proxy.slow(Duration.ofMillis(600));
+      assertThatExceptionOfType(LockStoreException.class).isThrownBy(() -> records.read("key"));
       eventually().until(() -> records.read("key").time() != null);
     }
   }
