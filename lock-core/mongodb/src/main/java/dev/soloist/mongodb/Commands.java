@@ -133,7 +133,8 @@ final class Commands {
   }
 
   private String message(@Nullable Object cause, String advice) {
-    return "A call to " + name + " failed: " + Settings.printable("" + cause) + ". " + advice;
+    String what = Settings.printable("" + cause).replaceFirst("\\.$", "");
+    return "A call to " + name + " failed: " + what + ". " + advice;
   }
 
   static List<Document> firstBatch(Document reply) {
