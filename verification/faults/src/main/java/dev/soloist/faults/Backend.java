@@ -8,6 +8,10 @@ import static dev.soloist.faults.Terms.sleep;
 import static java.util.Objects.requireNonNull;
 
 import dev.soloist.servers.EtcdCluster;
+import dev.soloist.servers.H2Server;
+import dev.soloist.servers.KubernetesServer;
+import dev.soloist.servers.MongoReplicaSet;
+import dev.soloist.servers.MySqlServer;
 import dev.soloist.servers.PostgresServer;
 import dev.soloist.servers.RedisSentinel;
 import dev.soloist.servers.RedisServer;
@@ -24,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A store's real servers, and each replica's own proxies in front of them. */
 final class Backend implements AutoCloseable {
+  private static final String TIME_LIMIT = "timeout=" + TIMEOUT / MILLI + "ms";
+
   private final Store store;
   private final Path locks;
   private final @Nullable Server server;
@@ -37,12 +43,19 @@ final class Backend implements AutoCloseable {
           case REDIS -> RedisSentinel.launch();
           case POSTGRES, POSTGRES_ADVISORY -> PostgresServer.launch();
           case ETCD -> EtcdCluster.launch();
+          case MYSQL -> MySqlServer.launchMySql();
+          case MARIADB -> MySqlServer.launchMariaDb();
+          case H2 -> H2Server.launch();
+          case MONGODB -> MongoReplicaSet.launch();
+          case KUBERNETES -> KubernetesServer.launch();
           case FILE, MARKER, MARKER_TIME_ONLY -> null;
         };
     for (int replica = 0; replica < REPLICAS; replica++) {
       List<TcpProxy> proxies = members().stream().map(TcpProxy::to).toList();
       if (server instanceof RedisSentinel group) {
         nameProxiesForDataNodes(group, proxies);
+      } else if (server instanceof MongoReplicaSet set) {
+        nameProxiesForMembers(set, proxies);
       }
       links.add(proxies);
     }
@@ -60,11 +73,24 @@ final class Backend implements AutoCloseable {
     }
   }
 
+  /** Likewise, since the driver uses the members that the set names. All ports have five digits. */
+  private static void nameProxiesForMembers(MongoReplicaSet set, List<TcpProxy> proxies) {
+    for (int i = 0; i < proxies.size(); i++) {
+      String address = set.members().get(i).address();
+      for (TcpProxy proxy : proxies) {
+        proxy.replaceInReplies(address, proxies.get(i).reroute(address));
+      }
+    }
+  }
+
   private static String bulk(int port) {
     return "$" + Integer.toString(port).length() + "\r\n" + port + "\r\n";
   }
 
   private List<? extends Server> members() {
+    if (server instanceof KubernetesServer cluster) {
+      return List.of(cluster.apiServer());
+    }
     if (server instanceof ServerGroup<?> group) {
       return group.members();
     }
@@ -81,12 +107,16 @@ final class Backend implements AutoCloseable {
           case POSTGRES_ADVISORY ->
               ((PostgresServer) requireNonNull(server)).advisoryUrl()
                   + "?sessionTimeout=%dms&".formatted(LEASE / MILLI);
-          case REDIS, POSTGRES, ETCD -> requireNonNull(server).url() + "?";
+          case REDIS, POSTGRES, ETCD, H2 -> requireNonNull(server).url() + "?";
+          case MYSQL, MARIADB, MONGODB, KUBERNETES -> requireNonNull(server).url() + "&";
         };
-    return base + "timeout=" + TIMEOUT / MILLI + "ms";
+    return base + TIME_LIMIT;
   }
 
   String url(int replica) {
+    if (server instanceof KubernetesServer cluster) {
+      return cluster.url(links(replica).get(0).port()) + "&" + TIME_LIMIT;
+    }
     String url = url();
     for (int i = 0; i < members().size(); i++) {
       if (url.contains(members().get(i).address())) {
@@ -130,6 +160,10 @@ final class Backend implements AutoCloseable {
       strikeRedis(group, kind, downtime);
       return;
     }
+    if (server instanceof MongoReplicaSet set && kind != FaultKind.RESTART) {
+      replacePrimary(set, kind, downtime);
+      return;
+    }
     Server whole = requireNonNull(server);
     if (kind == FaultKind.LEADER_LOSS) {
       ((EtcdCluster) whole).leader().kill();
@@ -139,6 +173,20 @@ final class Backend implements AutoCloseable {
     }
     sleep(downtime);
     whole.start();
+  }
+
+  private static void replacePrimary(MongoReplicaSet set, FaultKind kind, long downtime)
+      throws InterruptedException {
+    Server old = set.primary();
+    if (kind == FaultKind.FAILOVER) {
+      old.pause();
+    } else {
+      old.kill();
+    }
+    set.primary();
+    sleep(downtime);
+    old.resume();
+    set.start();
   }
 
   private static void strikeRedis(RedisSentinel group, FaultKind kind, long downtime)

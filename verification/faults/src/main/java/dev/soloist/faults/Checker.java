@@ -11,9 +11,6 @@ import java.util.function.Predicate;
 
 /** Judges a run from its histories alone. */
 final class Checker {
-  /** A store's default of eight, and one for each sentinel. */
-  static final int MOST_CONNECTIONS = 11;
-
   static final String UPDATES = "counter updates accepted";
 
   private final History history;
@@ -69,10 +66,11 @@ final class Checker {
     taken.forEach(name -> verdict.fail(Promise.NO_LEAK, history.quiet, name + " stayed taken"));
     checkEachReplica(Event.Type.IDLE, "leases", idle -> idle.number(0) == 0);
     checkEachReplica(Event.Type.CLOSED, "threads", closed -> closed.fields().isEmpty());
+    int most = history.store.mostConnections(history.names().size());
     checkEachReplica(
         Event.Type.CONNECTIONS,
         "connections (replica, while open, once closed)",
-        count -> count.number(1) <= MOST_CONNECTIONS && count.number(2) == 0);
+        count -> count.number(1) <= most && count.number(2) == 0);
   }
 
   private void checkEachReplica(Event.Type type, String what, Predicate<Event> clean) {
@@ -91,6 +89,11 @@ final class Checker {
     }
     if (verdict.figure(FiringChecks.RAN) == 0 || verdict.figure(UPDATES) == 0) {
       verdict.fail(Promise.SOUND_RUN, history.quiet, "no firing ran, or no counter was updated");
+    }
+    // A client that never reconnects would pass for an outage, and so excuse every missed firing.
+    long healed = history.faults.stream().mapToLong(Fault::end).max().orElse(history.start);
+    if (history.events(Event.Type.PROBE).stream().noneMatch(probe -> probe.time() >= healed)) {
+      verdict.fail(Promise.SOUND_RUN, healed, "the store did not serve after the last fault");
     }
     for (Fault fault : history.faults) {
       if (fault.kind() == FaultKind.SKEW

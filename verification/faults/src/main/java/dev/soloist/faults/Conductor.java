@@ -65,6 +65,7 @@ final class Conductor {
             Event.Type.RUN, plan.store().name(), plan.seed(), System.currentTimeMillis(), cores);
         long end = System.nanoTime() + plan.seconds() * SECOND;
         new Injector(backend, replicas, journal).run(plan.schedule());
+        probe.awaitService(PATIENCE);
         sleep(Math.max(CALM, end - System.nanoTime()));
         journal.write(Event.Type.QUIET);
       }

@@ -20,11 +20,11 @@ enum FaultKind {
   MUTE(Scope.LINK),
   /** Now and then a request arrives, and its connection is reset in place of the reply. */
   FLAKY(Scope.LINK),
-  /** The server crashes and starts again: Redis without its data, etcd as a whole cluster. */
+  /** The server crashes and starts again: Redis without its data, a cluster as a whole. */
   RESTART(Scope.SERVER),
-  /** The sentinels promote the replica while the old primary still serves. */
+  /** A primary is replaced without knowing: Redis's still serves, and MongoDB's is frozen. */
   FAILOVER(Scope.SERVER),
-  /** The Redis primary or the etcd leader is killed, and comes back as a follower. */
+  /** The primary or the leader is killed, and comes back as a follower. */
   LEADER_LOSS(Scope.SERVER);
 
   /** What a fault strikes. */

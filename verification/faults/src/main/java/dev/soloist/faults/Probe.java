@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /** Records, five times a second, that the store serves a client whose link has no faults. */
@@ -16,6 +17,7 @@ final class Probe implements AutoCloseable {
   private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
   private final Future<?> rounds;
   private final Journal journal;
+  private final Semaphore served = new Semaphore(0);
   private long round;
 
   Probe(Backend backend, Journal journal) {
@@ -35,9 +37,17 @@ final class Probe implements AutoCloseable {
         member.acquire("probe-" + (round++ % 32), brief).close();
       }
       journal.write(Event.Type.PROBE);
+      served.release();
     } catch (LockException e) {
       // The gap in the history says it.
     }
+  }
+
+  /** Waits until the store serves again. If it never does, the history shows that. */
+  void awaitService(long patience) throws InterruptedException {
+    served.drainPermits();
+    // The first may have been recorded before this call.
+    boolean unused = served.tryAcquire(2, patience, TimeUnit.NANOSECONDS);
   }
 
   @Override

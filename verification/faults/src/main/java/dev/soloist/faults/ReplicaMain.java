@@ -35,10 +35,11 @@ import java.util.regex.Pattern;
 final class ReplicaMain {
   static final String URL_VARIABLE = "SOLOIST_FAULTS_URL";
 
-  /** Threads of the whole JVM, not of a locker: the JDK's pools, and pgjdbc's one cleaner. */
+  /** Threads of the whole JVM, not of a locker: the JDK's pools, and the drivers' cleaners. */
   private static final Pattern SHARED_THREADS =
       Pattern.compile(
-          "faults-.*|ForkJoinPool\\.commonPool.*|CompletableFutureDelayScheduler" + "|Cleaner-0");
+          "faults-.*|ForkJoinPool\\.commonPool.*|CompletableFutureDelayScheduler|Cleaner-0"
+              + "|mysql-cj-abandoned-connection-cleanup|BufferPoolPruner-.*");
 
   private static final long THREAD_PATIENCE = 20 * SECOND;
 
@@ -70,6 +71,7 @@ final class ReplicaMain {
 
     orders.acquire();
     workload.stop();
+    collectH2Sockets();
     journal.write(Event.Type.IDLE, locker.heldLeases());
     report();
 
@@ -83,6 +85,16 @@ final class ReplicaMain {
   /** Returns the wall clock less the monotonic one, in milliseconds. */
   static long wallOffset() {
     return System.currentTimeMillis() - System.nanoTime() / MILLI;
+  }
+
+  /**
+   * H2's driver drops a socket that has timed out without closing it. The locker is still open, so
+   * this frees nothing that the store holds.
+   */
+  private static void collectH2Sockets() {
+    if (requireNonNull(System.getenv(URL_VARIABLE)).startsWith("jdbc:h2:")) {
+      System.gc();
+    }
   }
 
   private static void report() {

@@ -8,6 +8,11 @@ enum Store {
   POSTGRES,
   POSTGRES_ADVISORY,
   ETCD,
+  MYSQL,
+  MARIADB,
+  H2,
+  MONGODB,
+  KUBERNETES,
   FILE,
   MARKER,
   MARKER_TIME_ONLY;
@@ -18,8 +23,8 @@ enum Store {
 
   boolean suffers(FaultKind kind) {
     return switch (kind) {
-      case FAILOVER -> this == REDIS;
-      case LEADER_LOSS -> this == REDIS || this == ETCD;
+      case FAILOVER -> this == REDIS || this == MONGODB;
+      case LEADER_LOSS -> this == REDIS || this == ETCD || this == MONGODB;
       default -> kind.scope == FaultKind.Scope.PROCESS || !isFolder();
     };
   }
@@ -38,6 +43,17 @@ enum Store {
   /** Returns whether the fault can make the store forget that a firing was claimed. */
   boolean dropsClaims(Fault fault) {
     return this == REDIS && fault.target() == Fault.SERVER;
+  }
+
+  /** Returns how many connections a replica may have open after working on so many names. */
+  int mostConnections(int names) {
+    if (this == MONGODB) {
+      // Each of three members has two connections that monitor it, and one for each call at once:
+      // a thread for each name, eight that renew, and those that release and sweep.
+      return 3 * (2 + names + 12);
+    }
+    // A store's default of at most eight, and one for each sentinel.
+    return 11;
   }
 
   /** Returns the name on the command line. */

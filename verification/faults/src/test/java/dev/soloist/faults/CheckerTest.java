@@ -204,6 +204,15 @@ class CheckerTest {
     fails(etcd().line(0, 5, Event.Type.ERROR, "a", "surprise"), Promise.SOUND_RUN);
   }
 
+  @Test
+  void findsAStoreThatNeverServesAgain() {
+    fails(
+        etcd()
+            .fault(FaultKind.RESTART, SERVER, 9_900, 10_100, 0)
+            .without(e -> e.type() == Event.Type.PROBE && e.time() > 9_900 * Terms.MILLI),
+        Promise.SOUND_RUN);
+  }
+
   private static Story etcd() {
     return new Story(Store.ETCD);
   }
