@@ -15,8 +15,8 @@ import org.quartz.JobExecutionContext;
 import org.quartz.SchedulerMetaData;
 
 /**
- * Asks the store whether this replica runs a firing. A refused tick of a repeating trigger is
- * skipped. Work that a veto would use up is handed back to Quartz, until it has run somewhere.
+ * Asks the store whether this replica runs one-off work. A veto would use such work up, so it is
+ * handed back to Quartz, until it has run somewhere.
  */
 final class Contender {
   /** Lets a backlog run back to back, where retries alone would leave the lock idle. */
@@ -25,13 +25,14 @@ final class Contender {
 
   private final JobGuard guard;
   private final OneShots oneShots;
-  private final DuplicateTriggerDetector duplicates = new DuplicateTriggerDetector();
+  private final DuplicateTriggerDetector duplicates;
   private final boolean clustered;
 
   /** The other half of the workers stays free for other jobs. */
   private final Semaphore waitingWorkers;
 
-  Contender(Locker locker, SchedulerMetaData scheduler) {
+  Contender(Locker locker, SchedulerMetaData scheduler, DuplicateTriggerDetector duplicates) {
+    this.duplicates = duplicates;
     this.guard = locker.jobs();
     this.oneShots = new OneShots(locker);
     this.clustered = scheduler.isJobStoreClustered();
@@ -49,17 +50,16 @@ final class Contender {
   @Nullable Won contend(
       JobCatalog.Entry job, JobExecutionContext context, Firing firing, HandBack handBack) {
     if (!handBack.isOneOff()) {
-      duplicates.check(job.name(), firing, "", context.getTrigger());
-      JobRun run = guard.begin(job.name(), firing, job.options(), handBack::rerun);
+      JobRun run = guard.begin(job.name(), firing, job.oneOffOptions(), handBack::rerun);
       SkipReason reason = skipReason(run);
       if (reason == SkipReason.BUSY) {
-        handBack.retryIfOnlyFiring("an earlier run holds its lock");
+        handBack.retry("an earlier run holds its lock");
       }
       return reason == null ? new Won(run, () -> {}) : null;
     }
     boolean mayWait = waitingWorkers.tryAcquire();
     try {
-      JobOptions options = mayWait ? job.options().orElse(BRIEF_WAIT) : job.options();
+      JobOptions options = mayWait ? job.oneOffOptions().orElse(BRIEF_WAIT) : job.oneOffOptions();
       return clustered || firing.time().isEmpty()
           ? contendForOnlyCopy(job.name(), firing, options, handBack)
           : contendForOneShot(job, oneShots.of(job, context, firing), context, options, handBack);

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.quartz.InterruptableJob;
 import org.quartz.JobExecutionContext;
 import org.quartz.UnableToInterruptJobException;
+import org.quartz.core.JobExecutionProcessException;
 import org.quartz.core.JobRunShell;
 
 /** A firing that this replica won, from the claim to the release, through all of its refires. */
@@ -86,7 +87,11 @@ final class Execution {
   /** Notes how the job's latest try ended. */
   void tried(@Nullable Throwable failure) {
     this.ran = true;
-    this.failure = failure;
+    // The history should name what the job threw, not Quartz's wrapper.
+    this.failure =
+        failure instanceof JobExecutionProcessException && failure.getCause() != null
+            ? failure.getCause()
+            : failure;
   }
 
   /**

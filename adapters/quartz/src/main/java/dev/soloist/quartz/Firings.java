@@ -5,9 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.soloist.Firing;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.LocalDate;
 import java.time.LocalTime;
-import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import java.util.Map;
@@ -15,6 +13,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.quartz.Calendar;
 import org.quartz.CalendarIntervalTrigger;
 import org.quartz.CronTrigger;
 import org.quartz.DailyTimeIntervalTrigger;
@@ -34,7 +33,6 @@ final class Firings {
   static final String ONCE = "once";
 
   private static final Pattern MANUAL_NAME = Pattern.compile("MT_[0-9a-z]{8,13}");
-  private static final LocalDate FIRST_MONDAY = LocalDate.of(1970, 1, 5);
 
   /** Some misfire policies overwrite the start time, which is a one-shot trigger's identity. */
   private final Map<TriggerKey, Instant> startsBeforeMisfire = new ConcurrentHashMap<>();
@@ -53,6 +51,17 @@ final class Firings {
     }
   }
 
+  /** Returns whether the trigger is of the kind that cannot repeat. */
+  static boolean isOneShot(Trigger trigger) {
+    return trigger instanceof SimpleTrigger simple && simple.getRepeatCount() == 0;
+  }
+
+  static int repeatCountOf(Trigger trigger) {
+    return trigger instanceof SimpleTrigger simple
+        ? simple.getRepeatCount()
+        : SimpleTrigger.REPEAT_INDEFINITELY;
+  }
+
   /** Returns whether the trigger is one that {@link Scheduler#triggerJob} made. */
   private static boolean isManual(Trigger trigger) {
     return trigger instanceof SimpleTrigger simple
@@ -66,7 +75,7 @@ final class Firings {
     if (context.isRecovering() || isManual(context.getTrigger())) {
       return Firing.manual();
     }
-    Firing handedBack = HandBack.firingOf(context.getTrigger());
+    Firing handedBack = Notes.firingOf(context.getTrigger());
     if (handedBack != null) {
       return handedBack;
     }
@@ -76,28 +85,36 @@ final class Firings {
 
   private Firing fromSchedule(JobExecutionContext context) {
     Trigger trigger = context.getTrigger();
-    Instant scheduled = context.getScheduledFireTime().toInstant();
-    if (trigger instanceof SimpleTrigger simple) {
-      if (simple.getRepeatInterval() > 0) {
-        return every(Duration.ofMillis(simple.getRepeatInterval()), scheduled);
-      }
+    if (trigger instanceof SimpleTrigger simple && simple.getRepeatInterval() == 0) {
       Instant start = trigger.getStartTime().toInstant();
       return Firing.at(
           requireNonNullElse(startsBeforeMisfire.remove(trigger.getKey()), start), ONCE);
     }
+    return ofTick(trigger, context.getCalendar(), context.getScheduledFireTime().toInstant());
+  }
+
+  /** Returns the id under which a repeating trigger's firings are claimed. */
+  static String idOf(Trigger trigger) {
+    return ofTick(trigger, null, trigger.getStartTime().toInstant()).schedule();
+  }
+
+  /** Returns the firing that a repeating trigger makes when it is scheduled for this time. */
+  static Firing ofTick(Trigger trigger, @Nullable Calendar calendar, Instant scheduled) {
+    if (trigger instanceof SimpleTrigger simple) {
+      return every(Duration.ofMillis(simple.getRepeatInterval()), scheduled);
+    }
     if (trigger instanceof CronTrigger cron) {
       // Without the zone: replicas whose default zones differ still share the ticks that coincide.
       String id = "cron " + cron.getCronExpression().strip().replaceAll("\\s+", " ");
-      return Firing.at(new Ticks(cron, context.getCalendar()).newestAtOrBefore(scheduled), id);
+      return Firing.at(new Ticks(cron, calendar).newestAtOrBefore(scheduled), id);
     }
     if (trigger instanceof CalendarIntervalTrigger interval) {
-      return every(
-          interval, new Ticks(interval, context.getCalendar()).newestAtOrBefore(scheduled));
+      return every(interval, new Ticks(interval, calendar).newestAtOrBefore(scheduled));
     }
     if (trigger instanceof DailyTimeIntervalTrigger daily) {
       // A fresh copy, since this kind of trigger stops answering at its last firing.
-      Ticks ticks = new Ticks(daily.getTriggerBuilder().build(), context.getCalendar());
-      return Firing.at(ticks.newestAtOrBefore(scheduled), idOf(daily));
+      Ticks ticks = new Ticks(daily.getTriggerBuilder().build(), calendar);
+      return Firing.at(ticks.newestAtOrBefore(scheduled), dailyId(daily));
     }
     return Firing.at(scheduled, trigger.getClass().getName());
   }
@@ -111,20 +128,30 @@ final class Firings {
   }
 
   private static Firing every(CalendarIntervalTrigger trigger, Instant tick) {
-    ChronoUnit unit = unit(trigger.getRepeatIntervalUnit());
-    long length = trigger.getRepeatInterval();
-    if (unit.isTimeBased()) {
-      return every(Duration.of(length, unit), tick);
+    Duration period = fixedPeriodOf(trigger);
+    if (period != null) {
+      return every(period, tick);
     }
-    ZoneId zone = trigger.getTimeZone().toZoneId();
-    LocalDate origin = unit == ChronoUnit.WEEKS ? FIRST_MONDAY : LocalDate.EPOCH;
-    long periods = unit.between(origin, LocalDate.ofInstant(tick, zone)) / length;
+    CalendarPeriods periods = periodsOf(trigger);
     return Firing.at(
-        origin.plus(periods * length, unit).atStartOfDay(zone).toInstant(),
-        "every " + length + " " + unit.name().toLowerCase(Locale.ROOT));
+        periods.startOf(tick),
+        "every " + periods.length() + " " + periods.unit().name().toLowerCase(Locale.ROOT));
   }
 
-  private static String idOf(DailyTimeIntervalTrigger trigger) {
+  /** Returns null for days and longer units, whose length varies. */
+  static @Nullable Duration fixedPeriodOf(CalendarIntervalTrigger trigger) {
+    ChronoUnit unit = unit(trigger.getRepeatIntervalUnit());
+    return unit.isTimeBased() ? Duration.of(trigger.getRepeatInterval(), unit) : null;
+  }
+
+  static CalendarPeriods periodsOf(CalendarIntervalTrigger trigger) {
+    return new CalendarPeriods(
+        trigger.getRepeatInterval(),
+        unit(trigger.getRepeatIntervalUnit()),
+        trigger.getTimeZone().toZoneId());
+  }
+
+  private static String dailyId(DailyTimeIntervalTrigger trigger) {
     return "daily "
         + time(trigger.getStartTimeOfDay())
         + "-"

@@ -3,13 +3,11 @@ package dev.soloist.quartz;
 import static java.lang.System.Logger.Level.DEBUG;
 import static java.lang.System.Logger.Level.ERROR;
 import static java.lang.System.Logger.Level.WARNING;
-import static org.quartz.SimpleScheduleBuilder.simpleSchedule;
 
 import dev.soloist.Firing;
 import dev.soloist.spi.Settings;
 import java.time.Instant;
 import java.util.Date;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
@@ -21,23 +19,12 @@ import org.quartz.ObjectAlreadyExistsException;
 import org.quartz.Scheduler;
 import org.quartz.SchedulerException;
 import org.quartz.Trigger;
-import org.quartz.TriggerBuilder;
 import org.quartz.TriggerKey;
 
-/** Gives a vetoed firing to Quartz again, as a one-shot trigger that carries its identity. */
+/** Gives vetoed one-off work to Quartz again, as a one-shot trigger that carries its identity. */
 final class HandBack {
   private static final System.Logger LOG = System.getLogger(SingletonJobListener.class.getName());
-  private static final String GROUP = "SOLOIST";
   private static final int LONGEST_PAUSE_SECONDS = 10;
-
-  // Outside the "soloist." options, and text, which every job store can keep.
-  private static final String TIME = "SOLOIST_FIRING_TIME";
-  private static final String SCHEDULE = "SOLOIST_FIRING_SCHEDULE";
-  private static final String PAUSE = "SOLOIST_PAUSE_SECONDS";
-  private static final String START = "SOLOIST_TRIGGER_START";
-  private static final String ONE_OFF = "SOLOIST_ONE_OFF";
-  private static final String NEW_WORK = "SOLOIST_NEW_WORK";
-  private static final Set<String> NOTES = Set.of(TIME, SCHEDULE, PAUSE, START, ONE_OFF, NEW_WORK);
 
   private final JobExecutionContext context;
   private final Consumer<TriggerKey> onWaiting;
@@ -52,48 +39,21 @@ final class HandBack {
   HandBack(JobExecutionContext context, Consumer<TriggerKey> onWaiting) {
     this.context = context;
     this.onWaiting = onWaiting;
-    this.notes = notesOf(context.getTrigger());
-    this.firing = firingOf(context.getTrigger());
-    this.newWork = notes.containsKey(NEW_WORK);
-  }
-
-  /** A trigger that an application built from a handed-back one has its data, but not its start. */
-  private static JobDataMap notesOf(Trigger trigger) {
-    JobDataMap data = trigger.getJobDataMap();
-    boolean handedBack =
-        data.containsKey(START)
-            ? trigger.getStartTime().toInstant().toString().equals(data.get(START))
-            : trigger.getKey().getGroup().equals(GROUP);
-    return handedBack ? data : new JobDataMap();
-  }
-
-  static boolean isNote(String key) {
-    return NOTES.contains(key);
-  }
-
-  /** Returns the firing that a handed-back trigger carries, or null for any other trigger. */
-  static @Nullable Firing firingOf(Trigger trigger) {
-    JobDataMap notes = notesOf(trigger);
-    return notes.containsKey(TIME)
-        ? Firing.at(Instant.parse(notes.getString(TIME)), notes.getString(SCHEDULE))
-        : null;
+    this.notes = Notes.of(context.getTrigger());
+    this.firing = Notes.firingOf(context.getTrigger());
+    this.newWork = notes.containsKey(Notes.NEW_WORK);
   }
 
   void identify(Firing firing) {
     this.firing = firing;
   }
 
-  /** Returns whether this is work of its own, and not a tick of a repeating trigger. */
+  /** Returns false for a tick of a repeating trigger that release 0.1 handed back. */
   boolean isOneOff() {
-    return isOnlyFiring()
-        && (!notes.containsKey(TIME)
-            || notes.containsKey(ONE_OFF)
-            || Firings.ONCE.equals(notes.get(SCHEDULE)));
-  }
-
-  private boolean isOnlyFiring() {
-    return context.isRecovering()
-        || (context.getPreviousFireTime() == null && context.getNextFireTime() == null);
+    return !notes.containsKey(Notes.TIME)
+        || context.isRecovering()
+        || notes.containsKey(Notes.ONE_OFF)
+        || Firings.ONCE.equals(notes.get(Notes.SCHEDULE));
   }
 
   /** See {@link OneShots.OneShot#isNewWork}; what was true at the first try stays true. */
@@ -111,23 +71,15 @@ final class HandBack {
     var unused = CompletableFuture.runAsync(() -> schedule(trigger));
   }
 
-  /** Retries if the trigger has no other firing, since a veto uses it up. */
-  void retryIfOnlyFiring(String reason) {
-    if (isOnlyFiring()) {
-      retry(reason);
-    }
-  }
-
   /** Has the firing offered again after a pause. Call this before the veto is returned. */
   void retry(String reason) {
-    int lastPause = notes.containsKey(PAUSE) ? notes.getIntValue(PAUSE) : 0;
+    int lastPause = notes.containsKey(Notes.PAUSE) ? notes.getIntValue(Notes.PAUSE) : 0;
     int pause = Math.min(Math.max(1, 2 * lastPause), LONGEST_PAUSE_SECONDS);
     // Spread, or a backlog would come back all at once.
     Instant start =
         Instant.now().plusMillis(ThreadLocalRandom.current().nextLong(pause * 500L, pause * 1000L));
     // Under its own key the application can still find and cancel it.
-    TriggerKey key = isOnlyFiring() ? context.getTrigger().getKey() : newKey();
-    if (schedule(trigger(key, Date.from(start), pause))) {
+    if (schedule(trigger(context.getTrigger().getKey(), Date.from(start), pause))) {
       LOG.log(
           lastPause == 0 ? WARNING : DEBUG,
           () -> this + " is tried again until it can run, because " + reason);
@@ -135,7 +87,7 @@ final class HandBack {
   }
 
   private TriggerKey newKey() {
-    return new TriggerKey(UUID.randomUUID().toString(), GROUP);
+    return new TriggerKey(UUID.randomUUID().toString(), Notes.GROUP);
   }
 
   private boolean schedule(Trigger trigger) {
@@ -162,8 +114,8 @@ final class HandBack {
   }
 
   private void add(Scheduler scheduler, Trigger trigger) throws SchedulerException {
-    // Quartz drops a job with its last trigger. One that had more to come was deleted on purpose.
-    if (context.getNextFireTime() == null && !scheduler.checkExists(trigger.getJobKey())) {
+    // Quartz drops a job with its last trigger.
+    if (!scheduler.checkExists(trigger.getJobKey())) {
       try {
         scheduler.scheduleJob(context.getJobDetail(), trigger);
         return;
@@ -175,30 +127,16 @@ final class HandBack {
   }
 
   private Trigger trigger(TriggerKey key, Date start, int pause) {
-    JobDataMap data = new JobDataMap(context.getTrigger().getJobDataMap());
-    NOTES.forEach(data::remove);
-    data.put(START, start.toInstant().toString());
-    data.put(PAUSE, Integer.toString(pause));
-    Firing known = firing;
-    if (known != null && known.time().isPresent()) {
-      data.put(SCHEDULE, known.schedule());
-      data.put(TIME, known.time().get().toString());
-    }
+    Trigger trigger = Notes.oneShot(context.getTrigger(), key, start, firing);
+    JobDataMap data = trigger.getJobDataMap();
+    data.put(Notes.PAUSE, Integer.toString(pause));
     if (isOneOff()) {
-      data.put(ONE_OFF, "true");
+      data.put(Notes.ONE_OFF, "true");
     }
     if (newWork) {
-      data.put(NEW_WORK, "true");
+      data.put(Notes.NEW_WORK, "true");
     }
-    return TriggerBuilder.newTrigger()
-        .withIdentity(key)
-        .withDescription(context.getTrigger().getDescription())
-        .forJob(context.getJobDetail())
-        .withPriority(context.getTrigger().getPriority())
-        .usingJobData(data)
-        .startAt(start)
-        .withSchedule(simpleSchedule().withMisfireHandlingInstructionIgnoreMisfires())
-        .build();
+    return trigger;
   }
 
   @Override

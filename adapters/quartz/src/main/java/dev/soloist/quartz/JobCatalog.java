@@ -1,6 +1,7 @@
 package dev.soloist.quartz;
 
 import dev.soloist.JobOptions;
+import dev.soloist.jobs.CatchUp;
 import dev.soloist.spi.Settings;
 import java.util.HashMap;
 import java.util.Map;
@@ -31,7 +32,20 @@ record JobCatalog(
 
   /** A job as the store knows it; the schedule id is null unless the user gave one. */
   record Entry(
-      String name, boolean isNamedInData, @Nullable String scheduleId, JobOptions options) {}
+      String name, boolean isNamedInData, @Nullable String scheduleId, JobOptions options) {
+    private static final JobOptions NO_SCHEDULE =
+        JobOptions.defaults().withCatchUp(CatchUp.NONE).withRetries(0).withSpread(false);
+
+    /** Returns whether it asks for catching up, retries or spread. */
+    boolean needsSchedule() {
+      return !NO_SCHEDULE.orElse(options).toString().equals(options.orElse(NO_SCHEDULE).toString());
+    }
+
+    /** Returns the options for work outside any schedule. */
+    JobOptions oneOffOptions() {
+      return NO_SCHEDULE.orElse(options).orElse(JobOptions.defaults().withHistory(true));
+    }
+  }
 
   /**
    * Returns how to guard the job under this trigger, or null if it runs on every replica.

@@ -6,12 +6,15 @@ import static java.util.Objects.requireNonNull;
 import dev.soloist.Firing;
 import dev.soloist.JobGuard;
 import dev.soloist.JobOptions;
+import dev.soloist.JobRun;
 import dev.soloist.Lease;
 import dev.soloist.LockLostException;
 import dev.soloist.LockStoreException;
 import dev.soloist.Locker;
 import dev.soloist.spi.Settings;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -42,6 +45,9 @@ import org.quartz.listeners.SchedulerListenerSupport;
  * wrong, the job is vetoed and the cause is logged. One-off work, from a one-shot trigger or {@link
  * Scheduler#triggerJob}, is not skipped: it waits until it can run.
  *
+ * <p>Each repeating trigger is {@linkplain JobGuard#register registered}, so its firings can be
+ * made up for and retried.
+ *
  * <p>A job is known by the name in its key, after {@code group.} unless the group is the default.
  * Its job data, or its trigger's, may set {@code soloist.name}, {@code soloist.schedule}, {@code
  * soloist.enabled}, and {@code soloist.} followed by any option of {@link JobOptions#with}.
@@ -63,6 +69,8 @@ public final class SingletonJobListener extends SchedulerListenerSupport
   private final JobGuard guard;
   private final JobCatalog catalog;
   private final Firings firings = new Firings();
+  private final DuplicateTriggerDetector duplicates = new DuplicateTriggerDetector();
+  private final RepeatingTriggers repeating;
   private final Contender contender;
   private final Drain drain;
 
@@ -71,7 +79,8 @@ public final class SingletonJobListener extends SchedulerListenerSupport
     this.scheduler = scheduler;
     this.guard = locker.jobs();
     this.catalog = catalog;
-    this.contender = new Contender(locker, scheduler.getMetaData());
+    this.repeating = new RepeatingTriggers(scheduler, guard, catalog);
+    this.contender = new Contender(locker, scheduler.getMetaData(), duplicates);
     this.drain = new Drain(scheduler, guard.drainTimeout());
   }
 
@@ -100,6 +109,7 @@ public final class SingletonJobListener extends SchedulerListenerSupport
   }
 
   void drain() throws SchedulerException {
+    repeating.schedulerInStandbyMode();
     drain.drain();
   }
 
@@ -166,10 +176,8 @@ public final class SingletonJobListener extends SchedulerListenerSupport
      */
     public void register(Scheduler scheduler) throws SchedulerException {
       SingletonJobListener listener = attach(scheduler);
-      for (JobKey job : scheduler.getJobKeys(GroupMatcher.anyJobGroup())) {
-        for (Trigger trigger : scheduler.getTriggersOfJob(job)) {
-          listener.validate(trigger);
-        }
+      for (Trigger trigger : listener.allTriggers()) {
+        listener.validate(trigger, true);
       }
     }
 
@@ -189,8 +197,12 @@ public final class SingletonJobListener extends SchedulerListenerSupport
                   matcher, guardedWithoutSettings, defaults, Map.copyOf(overrides), customizer));
       // The role that takes leases comes last, when those that release them are in place.
       listeners.addSchedulerListener(listener);
+      listeners.addSchedulerListener(listener.repeating);
       listeners.addJobListener(listener);
       listeners.addTriggerListener(listener);
+      if (!scheduler.isInStandbyMode()) {
+        listener.repeating.schedulerStarting();
+      }
       return listener;
     }
   }
@@ -221,16 +233,58 @@ public final class SingletonJobListener extends SchedulerListenerSupport
   }
 
   private boolean mayRun(JobExecutionContext context) {
-    HandBack handBack = new HandBack(context, drain::handedBack);
     drain.beginContending(context.getTrigger().getKey());
+    try {
+      return isTick(context) ? mayRunTick(context) : mayRunOneOff(context);
+    } finally {
+      drain.endContending();
+    }
+  }
+
+  /** Returns whether the firing belongs to a repeating trigger. */
+  private boolean isTick(JobExecutionContext context) {
+    return !context.isRecovering()
+        && (context.getPreviousFireTime() != null
+            || context.getNextFireTime() != null
+            || Launch.of(context.getTrigger()) != null
+            || repeating.isRegistered(context.getTrigger().getKey()));
+  }
+
+  private boolean mayRunTick(JobExecutionContext context) {
+    Launch launch = Launch.of(context.getTrigger());
+    JobCatalog.Entry job = catalog.find(context.getJobDetail(), context.getTrigger());
+    if (job == null) {
+      return launch == null;
+    }
+    if (drain.isFinishingBacklog()) {
+      // A replica that stays has more time for it.
+      return false;
+    }
+    try {
+      JobRun run = launch == null ? beginTick(job, context) : repeating.begin(launch);
+      if (run == null || run.skipped().isPresent()) {
+        return false;
+      }
+      CURRENT.set(Execution.start(context, new Contender.Won(run, () -> {}), drain));
+      return true;
+    } catch (LockLostException | LockStoreException e) {
+      // The locker has reported it, and launches the firing again.
+      return false;
+    }
+  }
+
+  private JobRun beginTick(JobCatalog.Entry job, JobExecutionContext context) {
+    Firing firing = firings.of(context, job.scheduleId());
+    duplicates.check(job.name(), firing, "", context.getTrigger());
+    return repeating.begin(job, context, firing);
+  }
+
+  private boolean mayRunOneOff(JobExecutionContext context) {
+    HandBack handBack = new HandBack(context, drain::handedBack);
     try {
       JobCatalog.Entry job = catalog.find(context.getJobDetail(), context.getTrigger());
       if (job == null) {
         return true;
-      }
-      if (drain.isFinishingBacklog() && !handBack.isOneOff()) {
-        // A replica that stays has more time for it.
-        return false;
       }
       Firing firing = firings.of(context, job.scheduleId());
       handBack.identify(firing);
@@ -240,21 +294,18 @@ public final class SingletonJobListener extends SchedulerListenerSupport
       }
       return won != null;
     } catch (LockLostException e) {
-      // The other replicas may have been refused meanwhile, so even a tick is tried again.
       handBack.retry("its lease was lost before it could start");
       return false;
     } catch (LockStoreException e) {
       // The locker has reported the failure itself.
-      handBack.retryIfOnlyFiring("the store failed");
+      handBack.retry("the store failed");
       return false;
     } catch (RuntimeException | Error e) {
       // Wrong settings take a restart to correct, which work in memory does not survive.
       if (drain.isPersistent() || !(e instanceof IllegalArgumentException)) {
-        handBack.retryIfOnlyFiring("it could not be guarded");
+        handBack.retry("it could not be guarded");
       }
       throw e;
-    } finally {
-      drain.endContending();
     }
   }
 
@@ -276,6 +327,15 @@ public final class SingletonJobListener extends SchedulerListenerSupport
       Trigger trigger, JobExecutionContext context, CompletedExecutionInstruction instruction) {
     if (instruction != CompletedExecutionInstruction.RE_EXECUTE_JOB) {
       stop(context);
+    }
+    Launch launch = context.isRecovering() ? null : Launch.of(trigger);
+    if (launch != null && instruction == CompletedExecutionInstruction.SET_TRIGGER_COMPLETE) {
+      // The job means its repeating trigger.
+      try {
+        scheduler.unscheduleJobs(List.of(launch.origin(), trigger.getKey()));
+      } catch (SchedulerException e) {
+        LOG.log(ERROR, describe(trigger) + " asked in vain to be unscheduled", e);
+      }
     }
   }
 
@@ -312,18 +372,48 @@ public final class SingletonJobListener extends SchedulerListenerSupport
   @Override
   public void jobScheduled(Trigger trigger) {
     try {
-      validate(trigger);
+      if (Launch.of(trigger) == null) {
+        // A scheduler that runs registers the trigger now, and so checks the rest.
+        validate(trigger, scheduler.isInStandbyMode());
+      }
     } catch (SchedulerException e) {
       LOG.log(ERROR, e.getMessage());
     }
   }
 
-  private void validate(Trigger trigger) throws SchedulerException {
+  private List<Trigger> allTriggers() throws SchedulerException {
+    List<Trigger> triggers = new ArrayList<>();
+    for (JobKey job : scheduler.getJobKeys(GroupMatcher.anyJobGroup())) {
+      triggers.addAll(scheduler.getTriggersOfJob(job));
+    }
+    return triggers;
+  }
+
+  /** Refuses a job that asks for catching up, retries or spread, and cannot have them. */
+  void validateSchedules() throws SchedulerException {
+    for (Trigger trigger : allTriggers()) {
+      JobDetail detail = scheduler.getJobDetail(trigger.getJobKey());
+      JobCatalog.Entry job;
+      try {
+        job = detail == null ? null : catalog.find(detail, trigger);
+      } catch (IllegalArgumentException reportedAndVetoed) {
+        continue;
+      }
+      if (job != null && job.needsSchedule()) {
+        validate(trigger, true);
+      }
+    }
+  }
+
+  private void validate(Trigger trigger, boolean withSchedule) throws SchedulerException {
     JobDetail detail = scheduler.getJobDetail(trigger.getJobKey());
     try {
       JobCatalog.Entry job = detail == null ? null : catalog.find(detail, trigger);
       if (job != null) {
         guard.validate(job.name(), job.options());
+        if (withSchedule) {
+          repeating.check(job, trigger);
+        }
       }
     } catch (IllegalArgumentException e) {
       throw new SchedulerConfigException(describe(trigger) + " cannot run: " + e.getMessage(), e);

@@ -34,6 +34,7 @@ public final class SingletonJobPlugin implements SchedulerPlugin {
   private String url = "";
   private String groups = "";
   private String drainTimeout = "";
+  private @Nullable SingletonJobListener attached;
   private @Nullable Runnable onShutdown;
 
   /** For Quartz to call. */
@@ -99,6 +100,46 @@ public final class SingletonJobPlugin implements SchedulerPlugin {
     options.put("maxClockSkew", orBlank(text));
   }
 
+  /** Sets the jobs' default {@code catchUp}; see {@link JobOptions#with}. */
+  public void setCatchUp(@Nullable String text) {
+    options.put("catchUp", orBlank(text));
+  }
+
+  /** Sets the jobs' default {@code catchUpWindow}; see {@link JobOptions#with}. */
+  public void setCatchUpWindow(@Nullable String text) {
+    options.put("catchUpWindow", orBlank(text));
+  }
+
+  /** Sets the jobs' default {@code retries}; see {@link JobOptions#with}. */
+  public void setRetries(@Nullable String text) {
+    options.put("retries", orBlank(text));
+  }
+
+  /** Sets the jobs' default {@code retryBackoff}; see {@link JobOptions#with}. */
+  public void setRetryBackoff(@Nullable String text) {
+    options.put("retryBackoff", orBlank(text));
+  }
+
+  /** Sets the jobs' default {@code startWithin}; see {@link JobOptions#with}. */
+  public void setStartWithin(@Nullable String text) {
+    options.put("startWithin", orBlank(text));
+  }
+
+  /** Sets the jobs' default {@code spread}; see {@link JobOptions#with}. */
+  public void setSpread(@Nullable String text) {
+    options.put("spread", orBlank(text));
+  }
+
+  /** Sets the jobs' default {@code history}; see {@link JobOptions#with}. */
+  public void setHistory(@Nullable String text) {
+    options.put("history", orBlank(text));
+  }
+
+  /** Sets the jobs' default {@code historyMessages}; see {@link JobOptions#with}. */
+  public void setHistoryMessages(@Nullable String text) {
+    options.put("historyMessages", orBlank(text));
+  }
+
   /** Quartz passes null for a property that is left blank. */
   private static String orBlank(@Nullable String text) {
     return text == null ? "" : text;
@@ -133,6 +174,7 @@ public final class SingletonJobPlugin implements SchedulerPlugin {
               .attach(scheduler);
       Thread hook = new Thread(() -> drainAtExit(listener), "soloist-quartz-drain");
       Runtime.getRuntime().addShutdownHook(hook);
+      attached = listener;
       Locker own = locker;
       onShutdown = () -> listener.afterLastJob(() -> close(own, hook));
     } catch (IllegalArgumentException | LockException e) {
@@ -173,8 +215,20 @@ public final class SingletonJobPlugin implements SchedulerPlugin {
         .orElse(EverythingMatcher.allJobs());
   }
 
+  /**
+   * Stops the scheduler's start if a job asks for catching up, retries or spread, and cannot have
+   * them.
+   */
   @Override
-  public void start() {}
+  public void start() {
+    try {
+      if (attached != null) {
+        attached.validateSchedules();
+      }
+    } catch (SchedulerException e) {
+      throw new IllegalStateException(e.getMessage(), e);
+    }
+  }
 
   /** Closes the locker when the last job ends, which {@code shutdown(false)} does not wait for. */
   @Override

@@ -1,9 +1,15 @@
 package dev.soloist.quartz;
 
+import java.time.DateTimeException;
 import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.zone.ZoneOffsetTransition;
 import java.util.Date;
+import java.util.TimeZone;
 import org.jspecify.annotations.Nullable;
 import org.quartz.Calendar;
+import org.quartz.CronTrigger;
 import org.quartz.Trigger;
 
 /** Looks backwards along a trigger whose ticks are whole seconds apart. Quartz only looks ahead. */
@@ -43,13 +49,37 @@ final class Ticks {
     return newest;
   }
 
-  private @Nullable Instant firstBetween(Instant after, Instant limit) {
-    Date tick = trigger.getFireTimeAfter(Date.from(after));
-    while (tick != null && !tick.toInstant().isAfter(limit)) {
-      if (calendar == null || calendar.isTimeIncluded(tick.toInstant().toEpochMilli())) {
-        return tick.toInstant();
+  /** Returns the trigger's first tick after the time, whatever its calendar says. */
+  static @Nullable Instant after(Trigger trigger, Instant time) {
+    Instant from = time;
+    if (trigger instanceof CronTrigger cron) {
+      // Quartz reads a time in an hour that will be repeated as the later one, and would pass over
+      // the ticks in between.
+      ZoneOffsetTransition change = zoneOf(cron.getTimeZone()).getRules().nextTransition(time);
+      if (change != null && change.isOverlap()) {
+        Instant before = change.getInstant().plus(change.getDuration()).minusSeconds(1);
+        from = before.isBefore(time) ? before : time;
       }
-      tick = trigger.getFireTimeAfter(tick);
+    }
+    Date tick = trigger.getFireTimeAfter(Date.from(from));
+    return tick == null || !tick.toInstant().isAfter(time) ? null : tick.toInstant();
+  }
+
+  static ZoneId zoneOf(TimeZone zone) {
+    try {
+      return zone.toZoneId();
+    } catch (DateTimeException madeUpId) {
+      return ZoneOffset.ofTotalSeconds(zone.getRawOffset() / 1000);
+    }
+  }
+
+  private @Nullable Instant firstBetween(Instant after, Instant limit) {
+    Instant tick = after(trigger, after);
+    while (tick != null && !tick.isAfter(limit)) {
+      if (calendar == null || calendar.isTimeIncluded(tick.toEpochMilli())) {
+        return tick;
+      }
+      tick = after(trigger, tick);
     }
     return null;
   }

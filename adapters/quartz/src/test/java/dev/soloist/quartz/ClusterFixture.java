@@ -20,11 +20,14 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.Date;
 import java.util.List;
 import java.util.Properties;
 import java.util.Set;
+import java.util.TimeZone;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -37,6 +40,7 @@ import java.util.logging.Logger;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.quartz.CronScheduleBuilder;
 import org.quartz.DisallowConcurrentExecution;
 import org.quartz.Job;
 import org.quartz.JobBuilder;
@@ -293,6 +297,13 @@ abstract class ClusterFixture {
                 .withIntervalInMilliseconds(millis)
                 .repeatForever())
         .build();
+  }
+
+  static CronScheduleBuilder dailyAt(Instant tick) {
+    LocalTime time = LocalTime.ofInstant(tick, ZoneOffset.UTC);
+    return CronScheduleBuilder.cronSchedule(
+            time.getSecond() + " " + time.getMinute() + " " + time.getHour() + " * * ?")
+        .inTimeZone(TimeZone.getTimeZone("UTC"));
   }
 
   static void await(Callable<Boolean> condition) {

@@ -1,7 +1,6 @@
 package dev.soloist.quartz;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.quartz.CronScheduleBuilder.cronSchedule;
 
 import dev.soloist.Outcome;
 import java.time.Instant;
@@ -33,6 +32,11 @@ class CrashTest extends ClusterFixture {
     testEnded.complete(true);
   }
 
+  private Trigger cronThatFiredAnHourAgo() {
+    Instant tick = time.minusSeconds(3600);
+    return from(tick).withSchedule(dailyAt(tick)).build();
+  }
+
   private static JobDetail rerunJob() {
     return job(SerialJob.class, "soloist.lease", "3s", "soloist.max-attempts", "2");
   }
@@ -60,8 +64,7 @@ class CrashTest extends ClusterFixture {
 
   @Test
   void standbyRepeatsACronFiringAndHoldsNoWorkerMeanwhile() throws Exception {
-    Trigger trigger =
-        from(Instant.EPOCH).withSchedule(cronSchedule("0 0 0 1 1 ? 2020,2099")).build();
+    Trigger trigger = cronThatFiredAnHourAgo();
     Replica first = replica().start(rerunJob(), trigger);
     awaitRuns(1);
     Replica standby = replica("threadPool.threadCount", "1").start(rerunJob(), trigger);
@@ -80,11 +83,7 @@ class CrashTest extends ClusterFixture {
 
   @Test
   void standbyDoesNotBringBackAJobThatWasDeleted() throws Exception {
-    Trigger trigger =
-        from(Instant.EPOCH)
-            .withSchedule(cronSchedule("0 0 0 1 1 ? 2020,2098"))
-            .usingJobData("soloist.name", "deleted")
-            .build();
+    Trigger trigger = cronThatFiredAnHourAgo();
     Replica first = replica().start(rerunJob(), trigger);
     awaitRuns(1);
     Replica standby = replica().start(rerunJob(), trigger);
@@ -92,12 +91,13 @@ class CrashTest extends ClusterFixture {
     standby.scheduler.deleteJob(JobKey.jobKey(JOB));
 
     first.storeDown = true;
+    await(() -> status().holders().isEmpty());
+    Replica later = replica().start(rerunJob(), trigger);
 
-    await(
-        () ->
-            log.stream()
-                .anyMatch(line -> line.contains("2020,2098") && line.contains("will not run")));
-    assertThat(runs).hasSize(1);
+    awaitOutcome(Outcome.SUCCEEDED);
+    assertThat(runs).hasSize(2);
+    assertThat(runs.get(1).context().getScheduler()).isSameAs(later.scheduler);
+    assertThat(standby.scheduler.checkExists(JobKey.jobKey(JOB))).isFalse();
   }
 
   @Test

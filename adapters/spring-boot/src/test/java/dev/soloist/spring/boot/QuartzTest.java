@@ -11,6 +11,7 @@ import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.quartz.DailyTimeIntervalScheduleBuilder;
 import org.quartz.JobBuilder;
 import org.quartz.JobDetail;
 import org.quartz.JobExecutionContext;
@@ -96,6 +97,25 @@ class QuartzTest extends BootFixture {
                 .auto("QuartzAuto")
                 .analysis(MEMORY, "soloist.jobs[shop.billing].overlap=wait"))
         .contains("shop.billing", "needs a bound");
+  }
+
+  @Import(Declared.class)
+  static class Unpredictable {
+    @Bean
+    Trigger counted() {
+      return TriggerBuilder.newTrigger()
+          .forJob("billing", "shop")
+          .usingJobData("soloist.catchUp", "all")
+          .withSchedule(
+              DailyTimeIntervalScheduleBuilder.dailyTimeIntervalSchedule().withRepeatCount(5))
+          .build();
+    }
+  }
+
+  @Test
+  void catchUpThatCannotWorkStopsStartUp() {
+    assertThat(app(Unpredictable.class).auto("QuartzAuto").analysis(MEMORY))
+        .contains("shop.billing", "cannot have catchUp");
   }
 
   @Test

@@ -1,0 +1,64 @@
+package dev.soloist.quartz;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.soloist.Firing;
+import java.time.Instant;
+import java.util.Date;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.quartz.JobDataMap;
+import org.quartz.JobDetail;
+import org.quartz.Scheduler;
+import org.quartz.SchedulerException;
+import org.quartz.Trigger;
+import org.quartz.TriggerKey;
+
+/**
+ * A firing of a repeating trigger that is given to Quartz as a one-shot trigger, because it is
+ * late, deferred or retried. All launches of a trigger have one key, so they cannot pile up.
+ *
+ * @param origin the repeating trigger
+ */
+record Launch(TriggerKey origin, Firing firing, Instant madeAt) {
+
+  /** Returns null for any other trigger. */
+  static @Nullable Launch of(Trigger trigger) {
+    JobDataMap notes = Notes.of(trigger);
+    Firing firing = Notes.firingOf(trigger);
+    if (firing == null || !notes.containsKey(Notes.ORIGIN_NAME)) {
+      return null;
+    }
+    return new Launch(
+        new TriggerKey(notes.getString(Notes.ORIGIN_NAME), notes.getString(Notes.ORIGIN_GROUP)),
+        firing,
+        Instant.parse(notes.getString(Notes.LAUNCHED_AT)));
+  }
+
+  /**
+   * Stores the one-shot, in place of the trigger's earlier launch.
+   *
+   * @param tick what the job sees as its scheduled fire time, unless that is still to come
+   * @param dropped the job, if Quartz has dropped it with its last trigger
+   */
+  void schedule(Scheduler scheduler, Trigger repeating, Instant tick, @Nullable JobDetail dropped)
+      throws SchedulerException {
+    String identity = origin.getGroup() + "\n" + origin.getName();
+    TriggerKey key =
+        new TriggerKey("launch-" + UUID.nameUUIDFromBytes(identity.getBytes(UTF_8)), Notes.GROUP);
+    Trigger trigger =
+        Notes.oneShot(repeating, key, Date.from(tick.isBefore(madeAt) ? tick : madeAt), firing);
+    JobDataMap data = trigger.getJobDataMap();
+    data.put(Notes.ORIGIN_NAME, origin.getName());
+    data.put(Notes.ORIGIN_GROUP, origin.getGroup());
+    data.put(Notes.LAUNCHED_AT, madeAt.toString());
+    if (scheduler.rescheduleJob(key, trigger) != null) {
+      return;
+    }
+    if (dropped == null || scheduler.checkExists(dropped.getKey())) {
+      scheduler.scheduleJob(trigger);
+    } else {
+      scheduler.scheduleJob(dropped, trigger);
+    }
+  }
+}
