@@ -2,12 +2,14 @@ package dev.soloist.micrometer;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.soloist.JobGuard;
 import dev.soloist.JobResult;
 import dev.soloist.LockAdmin;
 import dev.soloist.LockEvent;
 import dev.soloist.LockListener;
 import dev.soloist.Locker;
 import dev.soloist.Outcome;
+import dev.soloist.jobs.HistoryEntry;
 import dev.soloist.spi.Settings;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
@@ -35,14 +37,21 @@ import java.util.concurrent.atomic.AtomicBoolean;
  */
 public final class LockMeters implements LockListener, AutoCloseable {
   private static final Duration DEFAULT_REFRESH = Duration.ofMinutes(1);
+  private static final long OVERDUE_REFRESH_MILLIS = 1000;
 
   private final MeterRegistry registry;
   private final Tags common;
   private final Names names = new Names();
   private final LastSuccesses successes;
+  private final OverdueJobs overdue;
+  private final Incidents missed;
+  private final Incidents exhausted;
   private final AtomicBoolean watching = new AtomicBoolean();
+
+  /** Two threads, since jobs become overdue just when a read of the store hangs. */
   private final ScheduledExecutorService refresher =
-      Executors.newSingleThreadScheduledExecutor(
+      Executors.newScheduledThreadPool(
+          2,
           body -> {
             Thread thread = new Thread(body, "soloist-meters");
             thread.setDaemon(true);
@@ -58,6 +67,11 @@ public final class LockMeters implements LockListener, AutoCloseable {
     this.registry = requireNonNull(registry, "registry");
     this.common = Tags.of(tags);
     this.successes = new LastSuccesses(registry, common);
+    this.overdue = new OverdueJobs(registry, common, names);
+    this.missed = new Incidents(registry, "soloist.job.missed", "Firings that no replica ran");
+    this.exhausted =
+        new Incidents(
+            registry, "soloist.job.retries.exhausted", "Firings that failed with no retry left");
   }
 
   /** As {@link #watch(Locker, Duration)}, once a minute. */
@@ -66,8 +80,8 @@ public final class LockMeters implements LockListener, AutoCloseable {
   }
 
   /**
-   * Adds the gauge of held leases, and reads jobs' last successes from the store in the background:
-   * now, and then at the interval until {@link #close}.
+   * Adds the gauges of held leases and overdue jobs, and reads jobs' last successes from the store
+   * in the background: now, and then at the interval until {@link #close}.
    *
    * @throws IllegalStateException on a second call
    */
@@ -76,6 +90,7 @@ public final class LockMeters implements LockListener, AutoCloseable {
   public void watch(Locker locker, Duration interval) {
     long millis = Settings.positive("interval", interval).toMillis();
     LockAdmin admin = locker.admin();
+    JobGuard jobs = locker.jobs();
     if (watching.getAndSet(true)) {
       throw new IllegalStateException("These meters already watch a locker. Make one per locker.");
     }
@@ -85,6 +100,11 @@ public final class LockMeters implements LockListener, AutoCloseable {
         .register(registry);
     refresher.scheduleWithFixedDelay(
         () -> successes.refresh(admin), 0, millis, TimeUnit.MILLISECONDS);
+    refresher.scheduleWithFixedDelay(
+        () -> overdue.refresh(jobs),
+        0,
+        Math.min(millis, OVERDUE_REFRESH_MILLIS),
+        TimeUnit.MILLISECONDS);
   }
 
   @Override
@@ -114,11 +134,15 @@ public final class LockMeters implements LockListener, AutoCloseable {
         }
       }
       case ABANDONED -> waited(event, tags);
-      case MISSED, RETRIES_EXHAUSTED -> {}
       case RELEASED -> time("soloist.hold", "Time from a grant to its release", tags, event);
       case LOST -> count("soloist.lost", "Leases that ended before their work did", tags);
       case RENEWAL_FAILED -> storeError("renew", tags);
       case STORE_ERROR -> storeError(event.token().isPresent() ? "release" : "acquire", tags);
+      case MISSED -> {
+        HistoryEntry.Missed firings = event.missed().orElseThrow();
+        missed.note(tags.and("cause", word(firings.cause())), firings.count());
+      }
+      case RETRIES_EXHAUSTED -> exhausted.note(tags, 1);
     }
     if (job) {
       Outcome outcome = event.result().flatMap(JobResult::outcome).orElse(null);

@@ -252,11 +252,7 @@ class LockMetersTest extends Replicas {
 
   @Test
   void theManualsAlertRulesUseSeriesThatExist() throws Exception {
-    Locker locker = metered();
-    bill(locker);
-    locker.acquire("a");
-    failing.add("renew");
-    clock.advance(Duration.ofMinutes(1));
+    bill(metered());
     List<String> used =
         Pattern.compile("soloist_[a-z_]+")
             .matcher(Files.readString(Path.of("../../docs/metrics.md")).split("```yaml", -1)[1])

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
 
@@ -27,6 +28,7 @@ abstract class Replicas {
   final ManualClock clock = new ManualClock(MIDNIGHT);
   final Set<String> failing = ConcurrentHashMap.newKeySet();
   final List<String> calls = new CopyOnWriteArrayList<>();
+  volatile Consumer<String> beforeCall = operation -> {};
   private final MemoryLockStore store = new MemoryLockStore(clock);
   private final Deque<AutoCloseable> open = new ArrayDeque<>();
   final Locker other =
@@ -41,6 +43,7 @@ abstract class Replicas {
                 (proxy, method, arguments) -> {
                   boolean fails = failing.contains(method.getName());
                   calls.add(method.getName());
+                  beforeCall.accept(method.getName());
                   if (fails) {
                     throw LockStoreException.refused("down", null);
                   }
