@@ -159,10 +159,11 @@ final class RunCommand implements Callable<Integer> {
       child.endTree(grace);
     }
     int code = child.awaitExit();
+    run.noteExitCode(code);
     if (!lost.isDone() && (child.wasToldToStop() || Signals.isExitByStopSignal(code))) {
       run.cutOff();
     }
-    JobResult result = run.finish(code == 0 ? null : new IOException("exit code " + code));
+    JobResult result = run.finish(code == 0 ? null : new CommandFailedException(code));
     return result.outcome().orElseThrow() == Outcome.LOST ? Exit.LOST : code;
   }
 

@@ -58,6 +58,9 @@ final class RunOptions {
       description = "The name that the job had before, and still has on some hosts.")
   private @Nullable String formerName;
 
+  @Option(names = "--no-history", description = "Leaves this run out of the job's history.")
+  private boolean noHistory;
+
   Firing firing(Instant now) {
     return every == null
         ? Firing.manual()
@@ -68,7 +71,7 @@ final class RunOptions {
     if (shared && permits != null) {
       throw new IllegalArgumentException("Give --shared or --permits, not both.");
     }
-    JobOptions options = JobOptions.defaults().withInterruptOnLoss(false);
+    JobOptions options = JobOptions.defaults().withInterruptOnLoss(false).withHistory(!noHistory);
     options = with(options, "--wait", wait);
     options = with(options, "--permits", permits);
     options = with(options, "--lease", lease);
