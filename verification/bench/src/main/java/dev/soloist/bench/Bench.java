@@ -17,6 +17,7 @@ public final class Bench {
     CROWD,
     SKIP,
     HELD,
+    REGISTERED,
     BURST,
     TICKS
   }
@@ -62,6 +63,7 @@ public final class Bench {
           case CROWD -> Crowd.report(open);
           case SKIP -> SkippedFiring.report(open);
           case HELD -> HeldLocks.report(open);
+          case REGISTERED -> RegisteredJobs.report(open);
           case BURST -> Burst.report(open);
           case TICKS -> RunsPerTick.report(open);
         }
