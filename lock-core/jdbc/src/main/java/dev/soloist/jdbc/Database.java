@@ -4,6 +4,7 @@ import dev.soloist.LockStoreException;
 import dev.soloist.jdbc.JdbcDialect.ErrorKind;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLNonTransientConnectionException;
 import org.jspecify.annotations.Nullable;
 
 /** Runs statements, creates the table when it is missing, and says what a failure means. */
@@ -79,6 +80,10 @@ final class Database {
           // After a switchover, only a new connection leads to the new primary.
           pool.getHikariPoolMXBean().softEvictConnections();
           connection.abort(Runnable::run);
+          throw e;
+        } else if (e instanceof SQLNonTransientConnectionException && !state(e).startsWith("08")) {
+          // HikariCP knows a dead connection by that state, which H2 does not use.
+          pool.getHikariPoolMXBean().softEvictConnections();
           throw e;
         } else if (kind(e) != ErrorKind.ROLLED_BACK || System.nanoTime() - deadline > 0) {
           throw e;

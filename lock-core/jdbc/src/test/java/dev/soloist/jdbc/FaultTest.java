@@ -12,18 +12,41 @@ import dev.soloist.Lease;
 import dev.soloist.LockOptions;
 import dev.soloist.LockStoreException;
 import dev.soloist.Locker;
+import dev.soloist.servers.H2Server;
 import dev.soloist.servers.MySqlServer;
 import dev.soloist.servers.TcpProxy;
 import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.RecordStore.Write;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Restarts, switchovers and lost replies. */
 class FaultTest extends StoreTestBase {
+
+  @Test
+  void anH2ServerIsUsedAgainAfterACrashThoughCallsNeverPause() {
+    H2Server server = closeLater(H2Server.launch());
+    RecordStore records = records(server.url());
+    records.write(new Write("key", "text", null));
+
+    // HikariCP checks only a connection that has been idle for half a second.
+    Future<?> restart =
+        threads.submit(
+            () -> {
+              server.kill();
+              server.start();
+            });
+    await()
+        .atMost(PATIENCE)
+        .pollInterval(Duration.ofMillis(20))
+        .ignoreException(LockStoreException.class)
+        .until(() -> records.read("key").entry().value().equals("text") && restart.isDone());
+  }
 
   @ParameterizedTest
   @EnumSource(names = {"MYSQL", "MARIADB"})
