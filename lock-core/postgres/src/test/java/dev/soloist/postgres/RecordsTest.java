@@ -1,11 +1,18 @@
 package dev.soloist.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.soloist.Finding;
+import dev.soloist.JobGuard;
+import dev.soloist.JobOptions;
 import dev.soloist.LockStoreException;
+import dev.soloist.Locker;
+import dev.soloist.jobs.CatchUp;
+import dev.soloist.jobs.Schedule;
+import dev.soloist.jobs.ScheduledJob;
 import dev.soloist.servers.PgBouncer;
 import dev.soloist.servers.PostgresServer;
 import dev.soloist.servers.TcpProxy;
@@ -14,8 +21,11 @@ import dev.soloist.spi.LockStore;
 import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.RecordStore.Entry;
 import dev.soloist.spi.RecordStore.Write;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ForkJoinPool;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -48,6 +58,24 @@ class RecordsTest extends StoreTestBase {
     assertRefused(() -> records.write(CREATE), "permission denied", "Grant the role");
     sql(grantsTo(schema));
     assertThat(records.write(CREATE)).isPresent();
+  }
+
+  @Test
+  void whereTheTableMayNotBeCreatedJobsRunAndOnlyCatchUpIsRefused() throws Exception {
+    LockStore store = storeAt(plainRole(Kind.LEASES), Setup.LEASES_FROM_URL);
+    sql(new Schema(schema, "locks").sql("schema.sql") + grantsTo(schema));
+    JobGuard jobs = closeLater(Locker.builder(store).build()).jobs();
+    Schedule often = Schedule.fixedRate(Duration.ofMillis(100));
+    CountDownLatch runs = new CountDownLatch(3);
+
+    jobs.schedule(
+        ScheduledJob.of("report", often), ForkJoinPool.commonPool(), lease -> runs.countDown());
+
+    runs.await();
+    JobOptions all = JobOptions.defaults().withCatchUp(CatchUp.ALL);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> jobs.register(ScheduledJob.of("billing", often, all), firing -> {}))
+        .withMessageContainingAll("billing", "catchUp", "records.sql");
   }
 
   @Test

@@ -78,7 +78,7 @@ public final class DefaultLocker implements Locker {
     this.defaults = defaults;
     this.drainTimeout = drainTimeout;
     this.acquirer = new Acquirer(store, clock, timeline, events);
-    Records records = new Records(store);
+    Records records = new Records(store, timeline);
     SharedClock shared = new SharedClock(store, clock, timeline);
     this.jobRecords = new JobRecords(records, timeline);
     Contests contests = new Contests(acquirer, store, jobRecords, clock, shared, timeline);

@@ -3,10 +3,12 @@ package dev.soloist.internal.registry;
 import dev.soloist.LockStoreException;
 import dev.soloist.internal.support.Log;
 import dev.soloist.internal.support.StoreCalls;
+import dev.soloist.internal.time.Timeline;
 import dev.soloist.spi.LockStore;
 import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.Settings;
 import java.lang.System.Logger.Level;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -22,15 +24,29 @@ public final class Records {
   private static final int PAGE = 200;
   private static final int MAX_CONFLICTS = 100;
 
+  private static final long MISSING_FOR = Duration.ofSeconds(30).toNanos();
+
   private final LockStore store;
+  private final Timeline timeline;
+
   private final AtomicBoolean warned = new AtomicBoolean();
   private volatile boolean everWritten;
 
-  public Records(LockStore store) {
+  private volatile @Nullable Missing missing;
+
+  /** A refusal that stands for a while, so that the server's log is not filled with repeats. */
+  private record Missing(LockStoreException failure, long until) {}
+
+  public Records(LockStore store, Timeline timeline) {
     this.store = store;
+    this.timeline = timeline;
   }
 
   private <T> T call(Function<RecordStore, T> step) {
+    Missing known = missing;
+    if (known != null && timeline.now() < known.until()) {
+      throw known.failure();
+    }
     Supplier<T> call = () -> step.apply(store.records().orElseThrow(this::none));
     try {
       return StoreCalls.call(store, call);
@@ -96,9 +112,14 @@ public final class Records {
    * was ever written, and the store answers but refuses them.
    */
   boolean areMissing(LockStoreException failure) {
+    Missing known = missing;
+    if (known != null && known.failure().equals(failure)) {
+      return true;
+    }
     if (everWritten || failure.isInDoubt() || (store.records().isPresent() && !answers())) {
       return false;
     }
+    missing = new Missing(failure, timeline.now() + MISSING_FOR);
     if (!warned.getAndSet(true)) {
       Log.LOG.log(
           Level.WARNING,
