@@ -9,7 +9,11 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import java.lang.System.Logger.Level;
 import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -18,12 +22,21 @@ import java.util.concurrent.atomic.AtomicLong;
  * run, so the value is the latest success ever seen, here or there. A scrape never asks the store.
  */
 final class LastSuccesses {
+  /** How many jobs that have not fired here are read in one refresh, so that idling stays cheap. */
+  private static final int QUIET_JOBS = 10;
+
   private final Map<String, AtomicLong> millis = new ConcurrentHashMap<>();
+
+  /** The jobs that have fired here, or were running, since they were last read. */
+  private final Set<String> active = ConcurrentHashMap.newKeySet();
+
   private final Names.Bounded jobs = new Names.Bounded("jobs to watch");
   private final MeterRegistry registry;
   private final Tags tags;
 
-  /** These two belong to the refreshing thread. */
+  /** These three belong to the refreshing thread. */
+  private final Queue<String> inTurn = new ArrayDeque<>();
+
   private boolean listed;
 
   private boolean failing;
@@ -33,9 +46,16 @@ final class LastSuccesses {
     this.tags = tags;
   }
 
-  /** Notes a job, and a success at that time in epoch milliseconds; zero stands for none. */
+  /** Notes a firing, and a success at that time in epoch milliseconds; zero stands for none. */
   void note(String job, long success) {
+    note(job, success, true);
+  }
+
+  private void note(String job, long success, boolean readAgain) {
     if (jobs.admits(job)) {
+      if (readAgain) {
+        active.add(job);
+      }
       millis
           .computeIfAbsent(job, first -> register(job, success))
           .accumulateAndGet(success, Math::max);
@@ -55,7 +75,7 @@ final class LastSuccesses {
   /** Lists jobs only once, since a listing may scan the whole store. */
   void refresh(LockAdmin admin) {
     RuntimeException failure = null;
-    for (String job : millis.keySet()) {
+    for (String job : takeJobsToRead()) {
       if (Thread.currentThread().isInterrupted()) {
         return;
       }
@@ -81,6 +101,18 @@ final class LastSuccesses {
     failing = failure != null;
   }
 
+  private Set<String> takeJobsToRead() {
+    if (inTurn.isEmpty()) {
+      inTurn.addAll(millis.keySet());
+    }
+    Set<String> chosen = new HashSet<>(active);
+    active.removeAll(chosen);
+    for (int i = 0; i < QUIET_JOBS && !inTurn.isEmpty(); i++) {
+      chosen.add(inTurn.remove());
+    }
+    return chosen;
+  }
+
   private void note(LockStatus job) {
     long latest = 0;
     for (RunRecord run : job.runs()) {
@@ -89,6 +121,6 @@ final class LastSuccesses {
         latest = Math.max(latest, finished.toEpochMilli());
       }
     }
-    note(job.name(), latest);
+    note(job.name(), latest, job.runs().stream().anyMatch(job::isRunning));
   }
 }

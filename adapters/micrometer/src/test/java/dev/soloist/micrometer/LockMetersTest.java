@@ -8,11 +8,13 @@ import dev.soloist.JobGuard;
 import dev.soloist.JobOptions;
 import dev.soloist.JobRun;
 import dev.soloist.Lease;
+import dev.soloist.LockAdmin;
 import dev.soloist.LockOptions;
 import dev.soloist.LockStoreException;
 import dev.soloist.Locker;
 import io.micrometer.core.instrument.Clock;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
@@ -205,6 +207,26 @@ class LockMetersTest extends Replicas {
     clock.advance(Duration.ofHours(5));
     metered();
     expect(LAST_SUCCESS, MIDNIGHT.getEpochSecond());
+  }
+
+  @Test
+  void aRefreshReadsOnlyTenOfTheJobsThatHaveNotFiredAndEachInTurn() {
+    for (int i = 0; i < 30; i++) {
+      other.jobs().run("job-" + i, Firing.manual(), lease -> {});
+    }
+    LastSuccesses successes = new LastSuccesses(registry, Tags.empty());
+    LockAdmin admin = closing(replica().build()).admin();
+    successes.refresh(admin);
+    clock.advance(Duration.ofHours(1));
+    for (int i = 0; i < 30; i++) {
+      other.jobs().run("job-" + i, Firing.manual(), lease -> {});
+    }
+    for (int read = 10; read <= 30; read += 10) {
+      successes.refresh(admin);
+      assertThat(registry.get("soloist.job.last.success.timestamp").gauges())
+          .filteredOn(gauge -> gauge.value() == clock.millis() / 1000.0)
+          .hasSize(read);
+    }
   }
 
   @Test
