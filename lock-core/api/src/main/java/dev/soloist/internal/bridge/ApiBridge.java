@@ -14,6 +14,7 @@ import dev.soloist.Outcome;
 import dev.soloist.SkipReason;
 import dev.soloist.internal.options.JobSettings;
 import dev.soloist.internal.options.LockSettings;
+import java.lang.invoke.MethodHandles;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +31,15 @@ public abstract class ApiBridge {
   }
 
   public static ApiBridge get() {
-    return requireNonNull(instance, "no locker has been built");
+    if (instance == null) {
+      // Options can be read before any locker has been built.
+      try {
+        MethodHandles.lookup().ensureInitialized(LockerBuilder.class);
+      } catch (IllegalAccessException e) {
+        throw new LinkageError("LockerBuilder cannot be initialised", e);
+      }
+    }
+    return requireNonNull(instance);
   }
 
   public abstract LockSettings settings(LockOptions options);
