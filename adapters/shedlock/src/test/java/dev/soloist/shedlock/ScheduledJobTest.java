@@ -3,6 +3,7 @@ package dev.soloist.shedlock;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.soloist.Firing;
@@ -27,6 +28,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import net.javacrumbs.shedlock.core.LockProvider;
@@ -208,6 +210,97 @@ class ScheduledJobTest {
     eventually(() -> runs.size() + skips(SkipReason.ALREADY_RUN) == 4);
     assertThat(runs).containsExactlyInAnyOrder("post", "audit");
     assertThat(asRelease1(SharingALock.class, "post").ran()).isFalse();
+  }
+
+  static class SharingALockAndASchedule {
+    private final Queue<String> runs;
+
+    SharingALockAndASchedule(Queue<String> runs) {
+      this.runs = runs;
+    }
+
+    @Scheduled(fixedRateString = RARELY)
+    @Scheduled(cron = "0 0 0 29 2 *", zone = "UTC")
+    @SchedulerLock(name = "ledger")
+    public void post() {
+      runs.add("post");
+    }
+
+    @Scheduled(fixedRate = 36_500, timeUnit = TimeUnit.DAYS)
+    @Scheduled(cron = "0 0 0 29 2 *", zone = "UTC")
+    @SchedulerLock(name = "ledger")
+    public void audit() {
+      runs.add("audit");
+    }
+  }
+
+  @Test
+  void methodsThatShareALockNameMayHaveARepeatedScheduleInCommon() {
+    start("eu", ProxyingMethods.class, SharingALockAndASchedule.class);
+    eventually(() -> runs.size() == 2);
+    awaitEnd("ledger");
+
+    start("eu", ProxyingMethods.class, SharingALockAndASchedule.class);
+
+    eventually(() -> runs.size() + skips(SkipReason.ALREADY_RUN) == 4);
+    assertThat(runs).containsExactlyInAnyOrder("post", "audit");
+    assertThat(rateAsRelease1("post").ran()).isFalse();
+    assertThat(rateAsRelease1("audit").ran()).isFalse();
+  }
+
+  @Test
+  void aScheduleInCommonRepeatsNoFiringOfRelease1() {
+    assertThat(rateAsRelease1("post").ran()).isTrue();
+
+    start("eu", ProxyingMethods.class, SharingALockAndASchedule.class);
+
+    eventually(() -> runs.size() + skips(SkipReason.ALREADY_RUN) == 2);
+    assertThat(runs).containsExactly("audit");
+  }
+
+  private JobResult rateAsRelease1(String method) {
+    String job = SharingALockAndASchedule.class.getName() + "." + method;
+    return node.locker.jobs().run(job, Firing.at(Instant.EPOCH, "rate PT876000H"), lease -> {});
+  }
+
+  static class FailingOnce {
+    private final Queue<String> runs;
+
+    FailingOnce(Queue<String> runs) {
+      this.runs = runs;
+    }
+
+    @Scheduled(fixedRateString = RARELY)
+    @SchedulerLock(name = "ledger")
+    @SingletonJob(retries = "1", retryBackoff = "200ms")
+    public void run() {
+      runs.add("attempt " + Lease.current().orElseThrow().attempt());
+      if (runs.size() == 1) {
+        throw new IllegalStateException("no paper");
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(classes = {ProxyingMethods.class, ProxyingTheScheduler.class})
+  void aMethodThatThrewIsRetried(Class<?> mode) {
+    start("eu", mode, FailingOnce.class);
+
+    eventually(() -> runs.size() == 2);
+    assertThat(runs).containsExactly("attempt 1", "attempt 2");
+  }
+
+  static class SpacedOut {
+    @Scheduled(cron = "@daily", zone = "UTC")
+    @SchedulerLock(name = "ledger", lockAtLeastFor = "PT5M")
+    @SingletonJob(catchUp = "all")
+    public void run() {}
+  }
+
+  @Test
+  void catchingUpOnAllFiringsIsRefusedBesideLockAtLeastFor() {
+    assertThatThrownBy(() -> start("eu", ProxyingMethods.class, SpacedOut.class))
+        .hasMessageContainingAll("SpacedOut.run", "Remove lockAtLeastFor");
   }
 
   @ParameterizedTest

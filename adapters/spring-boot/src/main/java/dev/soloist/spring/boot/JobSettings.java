@@ -50,10 +50,12 @@ final class JobSettings
     if (checking) {
       seen.add(job);
     }
-    return override(PropertyReader.flat(job))
-        .orElse(override(job))
-        .orElse(declared)
-        .orElse(defaults);
+    return override(PropertyReader.flat(job)).orElse(override(job)).orElse(declared);
+  }
+
+  @Override
+  public JobOptions defaults() {
+    return defaults;
   }
 
   /** Returns whether properties name this job. */

@@ -96,7 +96,8 @@ final class QuartzConfiguration {
       JobSettings settings = beans.getBean(JobSettings.class);
       settings.alsoKnow(() -> jobsWithoutTriggers(scheduler));
       SingletonJobListener.Builder listener =
-          SingletonJobListener.builder(beans.getBean(Locker.class)).customizer(settings::customize);
+          SingletonJobListener.builder(beans.getBean(Locker.class))
+              .customizer((job, own) -> settings.customize(job, own).orElse(settings.defaults()));
       if (scheduler.getMetaData().isJobStoreClustered() && !properties.guardClustered()) {
         listener.onlyOnRequest(settings::hasProperties);
         SoloistAutoConfiguration.LOG.log(

@@ -5,6 +5,7 @@ import static org.springframework.util.StringUtils.hasText;
 import dev.soloist.JobOptions;
 import dev.soloist.LockOptions;
 import dev.soloist.Overlap;
+import dev.soloist.jobs.CatchUp;
 import dev.soloist.spi.Settings;
 import java.util.Map;
 import java.util.Objects;
@@ -115,6 +116,15 @@ record SoloistProperties(
    * @param maxAttempts Above 1, another replica repeats a firing whose replica crashed.
    * @param maxClockSkew How far ahead of the store's clock a firing may be. Without it, 5m.
    * @param formerName The name that this one job had before, so that renaming it doubles no firing.
+   * @param catchUp Which firings that nobody claimed run late. Without it, none.
+   * @param catchUpWindow How old a firing may be to be caught up. Without it, 24h.
+   * @param retries How often a firing that threw is tried again. Without it, 0.
+   * @param retryBackoff Pause before the first retry, which then doubles. Without it, 10s.
+   * @param startWithin How long a firing is tried again when the store fails, and after which the
+   *     job is overdue. Without it, 1m.
+   * @param spread Whether the live replicas share the jobs evenly. Without it, the quickest wins.
+   * @param history Whether runs are kept in the history. Without it, they are.
+   * @param historyMessages Whether the history has the messages of exceptions. Without it, it does.
    */
   record Job(
       @Nullable String lease,
@@ -126,7 +136,15 @@ record SoloistProperties(
       @Nullable Boolean interruptOnLoss,
       @Nullable Integer maxAttempts,
       @Nullable String maxClockSkew,
-      @Nullable String formerName) {
+      @Nullable String formerName,
+      @Nullable CatchUp catchUp,
+      @Nullable String catchUpWindow,
+      @Nullable Integer retries,
+      @Nullable String retryBackoff,
+      @Nullable String startWithin,
+      @Nullable Boolean spread,
+      @Nullable Boolean history,
+      @Nullable Boolean historyMessages) {
 
     JobOptions toOptions() {
       return JobOptions.defaults()
@@ -139,7 +157,15 @@ record SoloistProperties(
           .with("interrupt-on-loss", text(interruptOnLoss))
           .with("max-attempts", text(maxAttempts))
           .with("max-clock-skew", text(maxClockSkew))
-          .with("former-name", text(formerName));
+          .with("former-name", text(formerName))
+          .with("catch-up", text(catchUp))
+          .with("catch-up-window", text(catchUpWindow))
+          .with("retries", text(retries))
+          .with("retry-backoff", text(retryBackoff))
+          .with("start-within", text(startWithin))
+          .with("spread", text(spread))
+          .with("history", text(history))
+          .with("history-messages", text(historyMessages));
     }
 
     private static String text(@Nullable Object value) {

@@ -3,6 +3,7 @@ package dev.soloist.spring.boot;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.soloist.LockAdmin;
 import dev.soloist.LockEvent;
 import dev.soloist.LockListener;
 import dev.soloist.LockMode;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.DeferredImportSelector;
@@ -145,6 +147,67 @@ class SchedulingTest extends BootFixture {
   void overrideThatMatchesNoJobStopsStartUp() {
     assertThat(app(On.class, Jobs.class).analysis(MEMORY, "soloist.jobs.biling.max-hold=1h"))
         .contains("soloist.jobs[biling] matches no guarded job", "[billing, reports.daily]");
+  }
+
+  static class Mixed {
+    @Scheduled(cron = "@yearly", zone = "UTC")
+    @SingletonJob(name = "billing", retries = "1")
+    void bill() {}
+
+    @Scheduled(fixedDelayString = RARELY)
+    @SingletonJob(name = "poll")
+    void poll() {}
+
+    @Scheduled(initialDelay = 0)
+    @SingletonJob(name = "warm-up")
+    void warmUp() {}
+  }
+
+  @Test
+  void propertiesReachTheRegistryAndDefaultsApplyWhereTheyCan() {
+    var context =
+        app(On.class, Mixed.class)
+            .variable("SOLOIST_JOBS_BILLING_CATCHUPWINDOW", "3d")
+            .start(
+                MEMORY,
+                "soloist.job-defaults.catch-up=all",
+                "soloist.job-defaults.retries=5",
+                "soloist.jobs.billing.retry-backoff=1m",
+                "soloist.jobs.billing.start-within=2m",
+                "soloist.jobs.billing.spread=true",
+                "soloist.jobs.billing.history=false",
+                "soloist.jobs.billing.history-messages=false");
+    LockAdmin admin = locker(context).admin();
+
+    assertThat(registeredOptions(admin, "billing"))
+        .containsAllEntriesOf(
+            Map.of(
+                "catchUp", "all",
+                "catchUpWindow", "PT72H",
+                "retries", "1",
+                "retryBackoff", "PT1M",
+                "startWithin", "PT2M",
+                "spread", "true",
+                "history", "false",
+                "historyMessages", "false"));
+    assertThat(registeredOptions(admin, "poll"))
+        .containsAllEntriesOf(Map.of("catchUp", "none", "retries", "5"));
+    eventually(() -> admin.history("warm-up").count() == 1);
+  }
+
+  private Map<String, String> registeredOptions(LockAdmin admin, String job) {
+    eventually(() -> admin.registered(job).filter(it -> !it.schedules().isEmpty()).isPresent());
+    return admin.registered(job).orElseThrow().schedules().get(0).options();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "soloist.jobs.poll.catch-up=all, a fixed delay has no firing times",
+    "soloist.jobs.warm-up.retries=1, a one-time task cannot have retries"
+  })
+  void overrideThatCannotWorkStopsStartUp(String property, String reason) {
+    assertThatThrownBy(() -> app(On.class, Mixed.class).start(MEMORY, property))
+        .hasStackTraceContaining(reason);
   }
 
   static class Switchable {

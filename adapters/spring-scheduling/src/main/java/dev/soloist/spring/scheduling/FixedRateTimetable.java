@@ -1,7 +1,9 @@
 package dev.soloist.spring.scheduling;
 
 import dev.soloist.Firing;
+import dev.soloist.jobs.Schedule;
 import dev.soloist.spi.Settings;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -33,7 +35,17 @@ record FixedRateTimetable(Instant start, Duration period) implements Timetable {
 
   @Override
   public String description() {
-    return "rate " + period;
+    return Descriptions.ofRate(period);
+  }
+
+  @Override
+  public Schedule schedule(Clock clock, boolean mayReplay) {
+    return Schedule.fixedRate(period);
+  }
+
+  @Override
+  public Instant startOf(Tick first, Instant now) {
+    return first.due();
   }
 
   private Instant tickAt(Instant time) {

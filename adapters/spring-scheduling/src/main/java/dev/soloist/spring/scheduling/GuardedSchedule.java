@@ -1,8 +1,11 @@
 package dev.soloist.spring.scheduling;
 
 import dev.soloist.Firing;
+import dev.soloist.JobOptions;
 import dev.soloist.JobResult;
 import dev.soloist.JobRun;
+import dev.soloist.jobs.Schedule;
+import dev.soloist.jobs.ScheduledJob;
 import dev.soloist.spring.scheduling.Timetable.Tick;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -11,10 +14,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.Trigger;
-import org.springframework.scheduling.TriggerContext;
 import org.springframework.scheduling.support.SimpleTriggerContext;
 
 /** One job on one schedule: has the real scheduler call for each firing, and contends for it. */
@@ -36,12 +40,19 @@ final class GuardedSchedule {
     this.entry = entry;
     this.chain = entry.chain;
     this.clock = clock;
-    // Refuses a bad id now, and not at the first firing.
-    job.identity().onSchedule(Firing.at(Instant.EPOCH), description);
   }
 
   void follow(Timetable timetable) {
-    follow(timetable, new SimpleTriggerContext(clock), null);
+    Schedule schedule = identify(timetable.schedule(clock, job.options().asksForCatchUp()));
+    Instant now = clock.instant();
+    Tick first = timetable.next(new SimpleTriggerContext(clock), null);
+    Instant start = byLockersClock(first == null ? now : timetable.startOf(first, now));
+    ScheduledJob scheduled = describe(schedule, start);
+    if (first != null && first.nominal().isBefore(start)) {
+      scheduled = scheduled.withDueTime(time -> time.equals(first.nominal()) ? start : time);
+    }
+    register(scheduled, this::contend);
+    follow(timetable, first);
   }
 
   /**
@@ -49,8 +60,7 @@ final class GuardedSchedule {
    * out of order, can pair a run with another's time. The scheduler still decides when the next
    * time is computed, by asking this firing's trigger a second time.
    */
-  private void follow(Timetable timetable, TriggerContext context, @Nullable Tick previous) {
-    Tick tick = timetable.next(context, previous);
+  private void follow(Timetable timetable, @Nullable Tick tick) {
     if (tick == null) {
       chain.end();
       return;
@@ -60,36 +70,92 @@ final class GuardedSchedule {
           if (asked.lastScheduledExecution() == null) {
             return tick.due();
           }
-          follow(timetable, asked, tick);
+          follow(timetable, timetable.next(asked, tick));
           return null;
         };
     chain.advance(
         () -> scheduler.schedule(job.asTask(() -> contend(Firing.at(tick.nominal()))), once));
   }
 
-  /** Keeps the scheduler's own fixed delay, and restarts it when another replica has run since. */
   void repeatWithDelay(Instant start, Duration delay) {
-    Firing firing = Firing.fixedDelay(delay);
-    Runnable attempt =
-        () -> contend(firing).flatMap(JobResult::dueIn).ifPresent(rest -> postpone(rest, delay));
-    chain.replace(() -> scheduler.scheduleWithFixedDelay(job.asTask(attempt), start, delay));
+    Schedule schedule = identify(Schedule.fixedDelay(delay));
+    Instant now = clock.instant();
+    register(
+        describe(schedule, byLockersClock(start.isAfter(now) ? start : now)),
+        firing -> attemptAfterDelay(delay));
+    restartDelay(start, delay);
+  }
+
+  /** Keeps the scheduler's own fixed delay, and restarts it when another replica has run since. */
+  private void restartDelay(Instant start, Duration delay) {
+    Runnable attempt = job.asTask(() -> attemptAfterDelay(delay));
+    chain.replace(() -> scheduler.scheduleWithFixedDelay(attempt, start, delay));
+  }
+
+  private void attemptAfterDelay(Duration delay) {
+    contend(Firing.fixedDelay(delay))
+        .flatMap(JobResult::dueIn)
+        .ifPresent(rest -> postpone(rest, delay));
   }
 
   private void postpone(Duration rest, Duration delay) {
     try {
-      repeatWithDelay(clock.instant().plus(rest), delay);
+      restartDelay(clock.instant().plus(rest), delay);
     } catch (RejectedExecutionException e) {
       LOG.log(
           Level.DEBUG, () -> job.label() + " is not postponed: its scheduler is shutting down", e);
     }
   }
 
+  /** A one-time task has no schedule to register, so its firing stands alone. */
   void runOnce(Instant start) {
-    new OneTimeTask(scheduler, job, entry, clock, start, this::contend).schedule();
+    MethodTask method = job.method();
+    JobOptions options = job.options().forOneTimeTask(method != null && method.method().recurs());
+    Duration window = job.onceWithin();
+    Schedule schedule =
+        window == null ? Schedule.unpredictable(description) : Schedule.fixedDelay(window);
+    Firing firing = identify(schedule).firing(start);
+    new OneTimeTask(
+            scheduler, job, entry, clock, start, onStart -> contendAlone(firing, options, onStart))
+        .schedule();
+  }
+
+  private Schedule identify(Schedule schedule) {
+    return job.identity().identify(schedule, description);
+  }
+
+  private ScheduledJob describe(Schedule schedule, Instant start) {
+    return ScheduledJob.of(job.name(), schedule, job.options().forRecurring(schedule))
+        .withStart(start);
+  }
+
+  /** The scheduler may have a clock of its own, whose lead must not pass for an initial delay. */
+  private Instant byLockersClock(Instant time) {
+    Instant now = clock.instant();
+    Duration lead = Duration.between(job.guard().clock().instant(), now);
+    return lead.isNegative() ? time : time.minus(lead);
+  }
+
+  private void register(ScheduledJob scheduled, Consumer<Firing> attempt) {
+    entry.registration.open(
+        job.guard().register(scheduled, firing -> launch(() -> attempt.accept(firing))));
   }
 
   private Optional<JobResult> contend(Firing firing) {
-    return contend(firing, () -> {});
+    return entry.registration.use(registered -> runIfWon(() -> registered.begin(firing), () -> {}));
+  }
+
+  private Optional<JobResult> contendAlone(Firing firing, JobOptions options, Runnable onStart) {
+    Runnable rerun =
+        () -> {
+          try {
+            launch(() -> contendAlone(firing, options, () -> {}));
+          } catch (RejectedExecutionException e) {
+            LOG.log(
+                Level.WARNING, job.label() + " cannot be rerun here: its scheduler refused it", e);
+          }
+        };
+    return runIfWon(() -> job.guard().begin(job.name(), firing, options, rerun), onStart);
   }
 
   /**
@@ -98,7 +164,7 @@ final class GuardedSchedule {
    * @param onStart called just before a job that runs on this thread
    * @return empty if the schedule has ended, or the job goes on without this thread
    */
-  private Optional<JobResult> contend(Firing firing, Runnable onStart) {
+  private Optional<JobResult> runIfWon(Supplier<JobRun> claim, Runnable onStart) {
     RunningJobs.Entry running =
         chain.isCalledOff() ? null : entry.running().enter(job.guard().drainTimeout());
     if (running == null) {
@@ -106,8 +172,7 @@ final class GuardedSchedule {
     }
     boolean goesOn = false;
     try {
-      Firing claimed = job.identity().onSchedule(firing, description);
-      JobRun run = job.guard().begin(job.name(), claimed, job.options(), () -> rerun(firing));
+      JobRun run = claim.get();
       if (run.skipped().isPresent()) {
         return run.skipped();
       }
@@ -139,15 +204,11 @@ final class GuardedSchedule {
     }
   }
 
-  /** With a trigger, as the firing had, since OpenTelemetry's agent traces no other single task. */
+  /** With a trigger, since OpenTelemetry's agent traces no other single task. */
   @SuppressWarnings("FutureReturnValueIgnored") // Failures go to the scheduler's error handler.
-  private void rerun(Firing firing) {
-    try {
-      scheduler.schedule(
-          job.asTask(() -> contend(firing)),
-          asked -> asked.lastScheduledExecution() == null ? clock.instant() : null);
-    } catch (RejectedExecutionException e) {
-      LOG.log(Level.WARNING, job.label() + " cannot be rerun here: its scheduler refused it", e);
-    }
+  private void launch(Runnable attempt) {
+    scheduler.schedule(
+        job.asTask(attempt),
+        asked -> asked.lastScheduledExecution() == null ? clock.instant() : null);
   }
 }

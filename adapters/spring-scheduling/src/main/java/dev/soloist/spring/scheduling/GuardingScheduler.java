@@ -56,7 +56,7 @@ final class GuardingScheduler implements TaskScheduler {
     Job job = jobs.apply(task);
     return job == null
         ? delegate.schedule(task, start)
-        : begin(job, "once", start, schedule -> schedule.runOnce(start));
+        : begin(job, Descriptions.ONCE, start, schedule -> schedule.runOnce(start));
   }
 
   @Override
@@ -108,7 +108,8 @@ final class GuardingScheduler implements TaskScheduler {
   }
 
   private ChainedFuture withDelay(Job job, Instant start, Duration delay) {
-    return begin(job, "delay " + delay, null, schedule -> schedule.repeatWithDelay(start, delay));
+    return begin(
+        job, Descriptions.ofDelay(delay), null, schedule -> schedule.repeatWithDelay(start, delay));
   }
 
   private ChainedFuture begin(
@@ -117,7 +118,7 @@ final class GuardingScheduler implements TaskScheduler {
     try {
       start.accept(new GuardedSchedule(delegate, job, description, entry, clockFor(job)));
     } catch (RuntimeException e) {
-      entry.chain.end();
+      entry.chain.cancel(false);
       throw e;
     }
     return entry.chain;

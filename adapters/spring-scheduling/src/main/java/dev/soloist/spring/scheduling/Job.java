@@ -1,7 +1,6 @@
 package dev.soloist.spring.scheduling;
 
 import dev.soloist.JobGuard;
-import dev.soloist.JobOptions;
 import dev.soloist.spi.Settings;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 record Job(
     JobGuard guard,
     JobIdentity identity,
-    JobOptions options,
+    OptionRules options,
     Runnable task,
     @Nullable Duration onceWithin,
     @Nullable MethodTask method,

@@ -1,10 +1,14 @@
 package dev.soloist.spring.scheduling;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toUnmodifiableSet;
 
 import dev.soloist.Firing;
+import dev.soloist.jobs.Schedule;
 import java.lang.reflect.Proxy;
 import java.time.Instant;
+import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,17 +17,19 @@ import org.jspecify.annotations.Nullable;
  * @param plainName the name that release 1 gave it, which knew of neither lock names nor beans
  * @param loneSchedule the id of its schedule if it has only one; null for the default id
  * @param repeatedSuffix set if it has several schedules: each one's id is its description and this
+ * @param inCommon those descriptions that another method under this name has too
  */
 record JobIdentity(
     String name,
     @Nullable String plainName,
     @Nullable String loneSchedule,
     @Nullable String repeatedSuffix,
-    boolean sharesName) {
+    boolean sharesName,
+    Set<String> inCommon) {
   private static final String DEFAULT_SCHEDULE = Firing.at(Instant.EPOCH).schedule();
 
   static JobIdentity of(SingletonTask task) {
-    return new JobIdentity(task.name, task.name, task.schedule, null, false);
+    return new JobIdentity(task.name, task.name, task.schedule, null, false, Set.of());
   }
 
   static JobIdentity of(ScheduledMethod method, @Nullable String bean, JobBeans beans) {
@@ -38,12 +44,23 @@ record JobIdentity(
             "the name of its class is generated, and may differ between replicas; set"
                 + " @SingletonJob(name = ...)");
       }
-      return new JobIdentity(plain + suffix, plain, null, repeated ? "" : null, false);
+      return new JobIdentity(plain + suffix, plain, null, repeated ? "" : null, false, Set.of());
     }
     // ShedLock lets methods share a name. They share the job's lock then, but not their firings.
-    boolean shared = beans.methods().stream().filter(other -> uses(other, lock, beans)).count() > 1;
+    List<ScheduledMethod> users =
+        beans.methods().stream()
+            .filter(other -> uses(other, lock, beans))
+            .map(JobBeans.BeanMethod::method)
+            .toList();
+    boolean shared = users.size() > 1;
     String lone = shared ? requireNonNullElse(plain, method.method().getName()) + suffix : null;
-    return new JobIdentity(lock, plain, lone, repeated ? suffix : null, shared);
+    Set<String> inCommon =
+        users.stream()
+            .filter(other -> shared && !other.equals(method) && other.schedules().size() > 1)
+            .flatMap(other -> other.schedules().stream())
+            .flatMap(schedule -> Descriptions.of(schedule, beans).stream())
+            .collect(toUnmodifiableSet());
+    return new JobIdentity(lock, plain, lone, repeated ? suffix : null, shared, inCommon);
   }
 
   /**
@@ -51,20 +68,27 @@ record JobIdentity(
    * on its times, so that old and new replicas share their claims during a deploy that edits them.
    */
   @Nullable String scheduleId(String description) {
-    return repeatedSuffix == null ? loneSchedule : description + repeatedSuffix;
+    if (repeatedSuffix == null) {
+      return loneSchedule;
+    }
+    return description + (inCommon.contains(description) ? " of " + loneSchedule : repeatedSuffix);
   }
 
-  /** Puts the firing on its schedule, and on the one that it would have if it were alone. */
-  Firing onSchedule(Firing firing, String description) {
+  /** Gives the schedule its id, and the one that it has on replicas of another deploy. */
+  Schedule identify(Schedule schedule, String description) {
     String id = scheduleId(description);
     if (id == null) {
-      return firing;
+      return schedule;
     }
-    Firing own = firing.withSchedule(id);
-    if (repeatedSuffix != null) {
-      return own.withFormerSchedule(requireNonNullElse(loneSchedule, DEFAULT_SCHEDULE));
+    Schedule own = schedule.withId(id);
+    if (repeatedSuffix == null) {
+      return sharesName ? own.withFormerId(DEFAULT_SCHEDULE) : own;
     }
-    return sharesName ? own.withFormerSchedule(DEFAULT_SCHEDULE) : own;
+    // Release 1 used the bare description, which a schedule in common no longer has as its id.
+    return own.withFormerId(
+        inCommon.contains(description)
+            ? description + repeatedSuffix
+            : requireNonNullElse(loneSchedule, DEFAULT_SCHEDULE));
   }
 
   private static String declaredName(ScheduledMethod method, JobBeans beans) {

@@ -62,8 +62,7 @@ final class JobReader {
     Duration onceWithin =
         named.onceWithin == null && TaskLayers.isRegistered(task) ? ONCE_WITHIN : named.onceWithin;
     JobIdentity identity = JobIdentity.of(named);
-    JobOptions options = customize(identity, named.options);
-    guard.validate(identity.name(), options);
+    OptionRules options = optionsOf(identity, named.options, guard);
     return new Job(guard, identity, options, task, onceWithin, null, null, null);
   }
 
@@ -71,8 +70,10 @@ final class JobReader {
     ScheduledMethod method = call.method();
     String bean = beans.nameOf(call);
     JobIdentity identity = identify(method, bean);
-    JobOptions options = customize(identity, declaredOptions(method));
-    guard.validate(identity.name(), options);
+    OptionRules options = optionsOf(identity, declaredOptions(method), guard);
+    if (keepsShedLocksLock(method)) {
+      options = options.underLockAtLeastFor();
+    }
     String window = beans.require(settingsOf(method).onceWithin());
     ReactiveMethod reactive = reactiveOrNull(call);
     if (reactive == null) {
@@ -87,6 +88,21 @@ final class JobReader {
         call,
         bean != null && beans.isReplaceable(bean) ? bean : null,
         reactive);
+  }
+
+  private OptionRules optionsOf(JobIdentity identity, JobOptions declared, JobGuard guard) {
+    JobOptions own = customize(identity, declared);
+    JobOptions defaults =
+        beans.customizers().stream()
+            .map(JobOptionsCustomizer::defaults)
+            .reduce(JobOptions.defaults(), JobOptions::orElse);
+    guard.validate(identity.name(), own.orElse(defaults));
+    return new OptionRules(identity.name(), own, defaults);
+  }
+
+  /** In each of ShedLock's notations, a duration above zero has a digit other than 0. */
+  private boolean keepsShedLocksLock(ScheduledMethod method) {
+    return beans.resolve(method.lockAtLeastFor().orElse("")).matches(".*[1-9].*");
   }
 
   private JobIdentity identify(ScheduledMethod method, @Nullable String bean) {
@@ -108,7 +124,15 @@ final class JobReader {
         .with("overlap", beans.require(settings.overlap()))
         .with("wait", beans.require(settings.waitTime()))
         .with("permits", beans.require(settings.permits()))
-        .with("maxAttempts", beans.require(settings.maxAttempts()));
+        .with("maxAttempts", beans.require(settings.maxAttempts()))
+        .with("catchUp", beans.require(settings.catchUp()))
+        .with("catchUpWindow", beans.require(settings.catchUpWindow()))
+        .with("retries", beans.require(settings.retries()))
+        .with("retryBackoff", beans.require(settings.retryBackoff()))
+        .with("startWithin", beans.require(settings.startWithin()))
+        .with("spread", beans.require(settings.spread()))
+        .with("history", beans.require(settings.history()))
+        .with("historyMessages", beans.require(settings.historyMessages()));
   }
 
   /** Refuses a method whose work outlives its call, unless the end of that work can be seen. */

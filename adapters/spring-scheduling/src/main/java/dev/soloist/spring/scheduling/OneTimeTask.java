@@ -1,6 +1,5 @@
 package dev.soloist.spring.scheduling;
 
-import dev.soloist.Firing;
 import dev.soloist.JobResult;
 import dev.soloist.LockException;
 import dev.soloist.SkipReason;
@@ -12,7 +11,7 @@ import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.TaskScheduler;
 
@@ -30,9 +29,8 @@ final class OneTimeTask {
   private final Job job;
   private final Schedules.Entry entry;
   private final Clock clock;
-  private final BiFunction<Firing, Runnable, Optional<JobResult>> contend;
+  private final Function<Runnable, Optional<JobResult>> contend;
   private final Instant start;
-  private final Firing firing;
 
   // Guarded by the chain's monitor, so that its last link is the attempt that counts.
   private Duration pause = SHORTEST_PAUSE;
@@ -47,15 +45,13 @@ final class OneTimeTask {
       Schedules.Entry entry,
       Clock clock,
       Instant start,
-      BiFunction<Firing, Runnable, Optional<JobResult>> contend) {
+      Function<Runnable, Optional<JobResult>> contend) {
     this.scheduler = scheduler;
     this.job = job;
     this.entry = entry;
     this.clock = clock;
     this.start = start;
     this.contend = contend;
-    Duration window = job.onceWithin();
-    this.firing = window == null ? Firing.at(start) : Firing.fixedDelay(window);
   }
 
   void schedule() {
@@ -76,7 +72,7 @@ final class OneTimeTask {
     AtomicBoolean started = new AtomicBoolean();
     boolean again = false;
     try {
-      Optional<JobResult> result = contend.apply(firing, () -> onStart(started));
+      Optional<JobResult> result = contend.apply(() -> onStart(started));
       again = result.flatMap(JobResult::skipReason).filter(this::isWorthAnotherTry).isPresent();
     } catch (LockException e) {
       again = !started.get();

@@ -29,11 +29,43 @@ record ScheduledMethod(Class<?> type, Method method) {
         method, Scheduled.class, Schedules.class);
   }
 
+  boolean hasTicks() {
+    return schedules().stream().anyMatch(ScheduledMethod::hasTicks);
+  }
+
+  private static boolean hasTicks(Scheduled schedule) {
+    return !schedule.cron().isBlank()
+        || schedule.fixedRate() >= 0
+        || !schedule.fixedRateString().isBlank();
+  }
+
+  boolean hasOneShot() {
+    return schedules().stream().anyMatch(ScheduledMethod::isOneShot);
+  }
+
+  boolean recurs() {
+    return !schedules().stream().allMatch(ScheduledMethod::isOneShot);
+  }
+
+  private static boolean isOneShot(Scheduled schedule) {
+    return !hasTicks(schedule)
+        && schedule.fixedDelay() < 0
+        && schedule.fixedDelayString().isBlank();
+  }
+
   /** Returns the name in ShedLock's annotation, with its placeholders. */
   Optional<String> lockName() {
+    return ofSchedulerLock("name");
+  }
+
+  Optional<String> lockAtLeastFor() {
+    return ofSchedulerLock("lockAtLeastFor");
+  }
+
+  private Optional<String> ofSchedulerLock(String attribute) {
     return MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)
         .get(SCHEDULER_LOCK)
-        .getValue("name", String.class);
+        .getValue(attribute, String.class);
   }
 
   boolean isMarked() {

@@ -22,6 +22,9 @@ final class Schedules {
   private final RunningJobs running = new RunningJobs();
   private final Map<Key, Entry> live = new ConcurrentHashMap<>();
 
+  /** Those whose trigger has ended, until their registration is closed. */
+  private final Map<Key, Entry> ending = new ConcurrentHashMap<>();
+
   /** The one-time tasks of each job and schedule, by start time. Changed only in its compute. */
   private final Map<Key, NavigableMap<Instant, Entry>> queues = new ConcurrentHashMap<>();
 
@@ -58,6 +61,10 @@ final class Schedules {
               + " name with @SingletonJob(name = ...) or SingletonTask.named; instances of a"
               + " prototype bean need the latter. For one job on several schedules, repeat"
               + " @Scheduled with different schedules, or use SingletonTask.withSchedule");
+    }
+    Entry ended = ending.get(key);
+    if (ended != null) {
+      ended.registration.close();
     }
     if (onlyFiring != null) {
       queues.compute(
@@ -99,11 +106,13 @@ final class Schedules {
 
   private void cancel(Predicate<Entry> which) {
     live.values().stream().filter(which).forEach(entry -> entry.chain.cancel(false));
+    ending.values().stream().filter(which).forEach(entry -> entry.chain.cancel(false));
   }
 
   /** One schedule, until its chain ends. */
   final class Entry {
     final ChainedFuture chain = new ChainedFuture(ended -> remove());
+    final RegistrationHandle registration = new RegistrationHandle();
     private final Key key;
     private final Job job;
     private final TaskScheduler scheduler;
@@ -157,6 +166,13 @@ final class Schedules {
               queue.remove(key.onlyFiring(), this);
               return queue.isEmpty() ? null : queue;
             });
+      }
+      if (chain.isCalledOff()) {
+        registration.close();
+      } else if (!oneTime && equals(live.get(key))) {
+        ending.put(key, this);
+        registration.onClose(() -> ending.remove(key, this));
+        registration.closeWhenIdle();
       }
       if (live.remove(key, this)) {
         callNext();

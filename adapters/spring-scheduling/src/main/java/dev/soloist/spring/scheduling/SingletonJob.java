@@ -57,6 +57,33 @@ public @interface SingletonJob {
   String maxAttempts() default "";
 
   /**
+   * Which firings that nobody claimed run late: {@code none} (the default), {@code latest} or
+   * {@code all}. See {@link JobOptions#withCatchUp}.
+   */
+  String catchUp() default "";
+
+  /** See {@link JobOptions#withCatchUpWindow}. */
+  String catchUpWindow() default "";
+
+  /** How often a firing that threw is tried again. See {@link JobOptions#withRetries}. */
+  String retries() default "";
+
+  /** See {@link JobOptions#withRetryBackoff}. */
+  String retryBackoff() default "";
+
+  /** See {@link JobOptions#withStartWithin}. */
+  String startWithin() default "";
+
+  /** {@code true} or {@code false} (the default); see {@link JobOptions#withSpread}. */
+  String spread() default "";
+
+  /** {@code true} (the default) or {@code false}; see {@link JobOptions#withHistory}. */
+  String history() default "";
+
+  /** {@code true} (the default) or {@code false}; see {@link JobOptions#withHistoryMessages}. */
+  String historyMessages() default "";
+
+  /**
    * For a method with only an initial delay: it is skipped if any replica ran it within this time.
    * Default: 5 minutes.
    */

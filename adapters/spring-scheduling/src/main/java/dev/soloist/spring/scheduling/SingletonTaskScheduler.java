@@ -36,8 +36,8 @@ import org.springframework.scheduling.support.PeriodicTrigger;
  *
  * <p>A task that is submitted in code must be a {@link SingletonTask}. One without a stable name,
  * or with the name of another, is refused with an {@link IllegalArgumentException}. If the store
- * fails, the firing does not run, the failure goes to the delegate's error handler, and the
- * schedule goes on.
+ * fails, the failure goes to the delegate's error handler, the firing is tried again as its options
+ * allow, and the schedule goes on.
  *
  * <p>As a bean, this initialises, starts, stops and destroys its delegate, unless the delegate is a
  * bean itself. It never closes the locker.
@@ -78,7 +78,9 @@ public final class SingletonTaskScheduler
 
   /**
    * Runs the task once for each time that the trigger returns, so the trigger must return the same
-   * times on every replica. A {@link PeriodicTrigger} is taken as a fixed rate or a fixed delay.
+   * times on every replica. A {@link PeriodicTrigger} is taken as a fixed rate or a fixed delay. If
+   * the task has {@code catchUp}, a custom trigger is also asked about other times, on any thread,
+   * and is refused if it shows a state or reads the system clock.
    */
   @Override
   public @Nullable ScheduledFuture<?> schedule(Runnable task, Trigger trigger) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Field;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -54,8 +55,8 @@ final class SpringInternals {
     return (Supplier<?>) required(reactive, "observationRegistrySupplier");
   }
 
-  static @Nullable Object zone(CronTrigger trigger) {
-    return read(trigger, "zoneId");
+  static @Nullable ZoneId zone(CronTrigger trigger) {
+    return (ZoneId) read(trigger, "zoneId");
   }
 
   static @Nullable Object future(ScheduledTask task) {

@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -49,34 +48,19 @@ final class StartupChecks {
 
   private static @Nullable String problemOf(ScheduledMethod method) {
     SingletonJob settings = requireNonNull(method.settings());
-    Set<Scheduled> schedules = method.schedules();
-    if (schedules.isEmpty()) {
+    if (method.schedules().isEmpty()) {
       return "the method is not @Scheduled; add that, or call it through JobGuard";
     }
     if (AnnotatedElementUtils.hasAnnotation(method.method(), EveryReplica.class)) {
       return "the method is also @EveryReplica; remove one of the two";
     }
-    if (!settings.maxAttempts().isBlank()
-        && schedules.stream().noneMatch(StartupChecks::hasTicks)) {
+    if (!settings.maxAttempts().isBlank() && !method.hasTicks()) {
       return "maxAttempts needs a cron or a fixed rate; remove it";
     }
-    if (!settings.onceWithin().isBlank()
-        && schedules.stream().noneMatch(StartupChecks::isOneShot)) {
+    if (!settings.onceWithin().isBlank() && !method.hasOneShot()) {
       return "onceWithin needs a schedule with only an initial delay; remove it";
     }
     return null;
-  }
-
-  private static boolean hasTicks(Scheduled schedule) {
-    return !schedule.cron().isBlank()
-        || schedule.fixedRate() >= 0
-        || !schedule.fixedRateString().isBlank();
-  }
-
-  private static boolean isOneShot(Scheduled schedule) {
-    return !hasTicks(schedule)
-        && schedule.fixedDelay() < 0
-        && schedule.fixedDelayString().isBlank();
   }
 
   /** A configurer that came later could replace the guard. */

@@ -1,5 +1,7 @@
 package dev.soloist.spring.scheduling;
 
+import dev.soloist.jobs.Schedule;
+import java.time.Clock;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.TriggerContext;
@@ -12,6 +14,17 @@ interface Timetable {
 
   /** Says which schedule this is, in words that are the same on every replica. */
   String description();
+
+  /**
+   * Returns the same times for the registry.
+   *
+   * @param clock the scheduler's
+   * @param mayReplay whether a custom trigger may be asked about other times than the next
+   */
+  Schedule schedule(Clock clock, boolean mayReplay);
+
+  /** Returns from when this replica fires the job, given its first tick. */
+  Instant startOf(Tick first, Instant now);
 
   /**
    * One firing.

@@ -1,16 +1,23 @@
 package dev.soloist.spring.scheduling;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.soloist.jobs.Schedule;
 import dev.soloist.spi.Settings;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.time.Clock;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.Trigger;
 import org.springframework.scheduling.TriggerContext;
+import org.springframework.scheduling.support.CronExpression;
 import org.springframework.scheduling.support.CronTrigger;
 import org.springframework.scheduling.support.SimpleTriggerContext;
 
@@ -49,13 +56,37 @@ final class TriggerTimetable implements Timetable {
 
   @Override
   public String description() {
-    if (trigger instanceof CronTrigger cron) {
-      Object zone = SpringInternals.zone(cron);
-      return "cron "
-          + cron.getExpression().replaceAll("\\s+", " ")
-          + (zone == null ? "" : " " + zone);
+    return trigger instanceof CronTrigger cron
+        ? Descriptions.ofCron(cron)
+        : Descriptions.CUSTOM_TRIGGER;
+  }
+
+  @Override
+  public Schedule schedule(Clock clock, boolean mayReplay) {
+    // Spring's own subclasses differ only in where they go on from. Any other may have other times.
+    if (trigger instanceof CronTrigger cron && cron.getClass().getNestHost() == CronTrigger.class) {
+      CronExpression expression = CronExpression.parse(cron.getExpression());
+      ZoneId zone = requireNonNullElse(SpringInternals.zone(cron), clock.getZone());
+      return Schedule.of(
+          Descriptions.withoutZone(cron),
+          // So that replicas on "UTC", "Etc/UTC" and "Z" agree.
+          zone.normalized().equals(ZoneOffset.UTC) ? ZoneId.of("UTC") : zone,
+          after ->
+              Optional.ofNullable(expression.next(after.atZone(zone)))
+                  .map(ZonedDateTime::toInstant));
     }
-    return "trigger";
+    if (!mayReplay) {
+      return Schedule.unpredictable(description());
+    }
+    TriggerReplay replay = new TriggerReplay(trigger, clock.getZone());
+    replay.requireFixedTimes(job, clock.instant());
+    return Schedule.of(description(), null, replay::next);
+  }
+
+  /** A trigger may begin with times that have passed. */
+  @Override
+  public Instant startOf(Tick first, Instant now) {
+    return first.due().isBefore(now) ? first.due() : now;
   }
 
   /** Of two replicas that disagree on the zone, at least one is not on UTC, and so warns. */

@@ -13,6 +13,7 @@ import dev.soloist.LockLostException;
 import dev.soloist.Locker;
 import dev.soloist.ManualClock;
 import dev.soloist.SkipReason;
+import dev.soloist.jobs.JobRegistration;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -39,7 +40,9 @@ import reactor.core.publisher.Sinks;
 class LongRunsTest {
   private static final Duration FIVE_LEASES = ofSeconds(150);
 
-  final ManualClock clock = new ManualClock(Instant.now());
+  /** Ahead of the schedulers, since a firing waits until it is due by the store's clock. */
+  final ManualClock clock = new ManualClock(Instant.now().plus(ofMinutes(30)));
+
   final Cluster cluster = new Cluster(clock);
   final Gate gate = new Gate();
 
@@ -183,16 +186,23 @@ class LongRunsTest {
   @Test
   void aMonoIsNotSubscribedOnALeaseThatIsAlreadyLost() {
     Cluster.Replica replica = cluster.replica().configuration(Cluster.PlainScheduling.class);
+    MethodInterceptor freezing =
+        call -> {
+          Object result = call.proceed();
+          if (result instanceof JobRun) {
+            clock.jump(ofSeconds(30));
+          }
+          return result;
+        };
     JobGuard frozenAfterEachGrant =
         intercepted(
             JobGuard.class,
             replica.locker.jobs(),
             call -> {
               Object result = call.proceed();
-              if (result instanceof JobRun) {
-                clock.jump(ofSeconds(30));
-              }
-              return result;
+              return result instanceof JobRegistration registration
+                  ? intercepted(JobRegistration.class, registration, freezing)
+                  : result;
             });
     Locker locker = intercepted(Locker.class, replica.locker, call -> frozenAfterEachGrant);
 

@@ -11,10 +11,12 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
@@ -67,11 +69,14 @@ class OncePerFiringTest {
   void fiftySkewedTicksOfACustomTriggerGiveFiftyRuns(Threading threading) {
     Instant first = Instant.now().plusMillis(500).truncatedTo(ChronoUnit.MILLIS);
     List<Instant> ticks = IntStream.range(0, 50).mapToObj(i -> first.plusMillis(40L * i)).toList();
+    SingletonTask task = SingletonTask.named("job", runs).withOptions(CLAIM_ONLY);
+    List<Future<?>> futures = new ArrayList<>();
     for (int skew : new int[] {0, 150, 300}) {
-      inOrder(threading, skew)
-          .schedule(SingletonTask.named("job", runs).withOptions(CLAIM_ONLY), at(ticks));
+      futures.add(inOrder(threading, skew).schedule(task, at(ticks)));
     }
-    eventually().until(() -> runs.count() + cluster.skips(SkipReason.ALREADY_RUN) == 150);
+    // A replica that is ahead defers its firings, and reports no skip if another has run them.
+    eventually().until(() -> runs.count() >= 50 && futures.stream().allMatch(Future::isDone));
+    cluster.close();
 
     assertThat(runs.firings()).containsExactlyInAnyOrderElementsOf(ticks);
   }

@@ -99,8 +99,29 @@ class OptionsTest {
     void run() {}
   }
 
+  record AllOfADelay() {
+    @Scheduled(fixedDelayString = "1d")
+    @SingletonJob(catchUp = "all")
+    void run() {}
+  }
+
+  record RetriesOfAOneTimeTask() {
+    @Scheduled(initialDelayString = "1d")
+    @SingletonJob(retries = "3", startWithin = "1h")
+    void run() {}
+  }
+
+  record UnknownCatchUp() {
+    @Scheduled(cron = "@daily")
+    @SingletonJob(catchUp = "true")
+    void run() {}
+  }
+
   static Stream<Arguments> mistakes() {
     return Stream.of(
+        Arguments.of(new AllOfADelay(), "a fixed delay has no firing times"),
+        Arguments.of(new RetriesOfAOneTimeTask(), "cannot have retries or startWithin"),
+        Arguments.of(new UnknownCatchUp(), "catchUp must be one of"),
         Arguments.of(new Undefined(), "no.such.name"),
         Arguments.of(new NotScheduled(), "is not @Scheduled"),
         Arguments.of(new Contradictory(), "also @EveryReplica"),
