@@ -319,7 +319,9 @@ final class FiringBacklog implements Backlog {
   public @Nullable Owed owed(Instant now) {
     dropExpired(now);
     Instant oldest = justBefore(now.minus(options.catchUpWindow()));
-    if (toRepeat != null && options.maxAttempts() > 1 && toRepeat.isAfter(oldest)) {
+    if (toRepeat != null
+        && options.maxAttempts() > 1
+        && timetable.dueTime(toRepeat).isAfter(oldest)) {
       // A firing that something else kept busy is given back too, but is not to be repeated.
       if (toRepeat.equals(claimed) || toRepeat.isAfter(floor)) {
         return new Owed(toRepeat, NONE, true);

@@ -5,8 +5,10 @@ import java.time.Instant;
 
 /** Arithmetic on instants. */
 final class Times {
-  /** Before any firing, yet a time that every schedule can work with. */
-  static final Instant NONE = Instant.EPOCH;
+  /**
+   * Before any firing, even a long rate's at the epoch, yet a time that schedules can work with.
+   */
+  static final Instant NONE = Instant.EPOCH.minusMillis(1);
 
   static final Instant NEVER = Instant.MAX;
 
