@@ -179,7 +179,7 @@ final class Tracker {
   private Claims read(@Nullable Instant firing) {
     reading.lock();
     try {
-      Claims claims = readClaims();
+      Claims claims = readClaims(firing);
       Instant now = clock.dueThrough();
       RunRecord crashed = claims.crashed();
       Instant changedAt;
@@ -219,7 +219,7 @@ final class Tracker {
     return earlier(now, paused ? firing : Times.justBefore(firing));
   }
 
-  private Claims readClaims() {
+  private Claims readClaims(@Nullable Instant firing) {
     for (int tries = 1; ; tries++) {
       long before;
       synchronized (this) {
@@ -227,6 +227,10 @@ final class Tracker {
       }
       Claims claims = reader.read();
       synchronized (this) {
+        if (contending.contains(claims.newest()) && !claims.newest().equals(firing)) {
+          // It may be this replica's own claim, whose grant has yet to record the gap before it.
+          return claims;
+        }
         if (answers == before || tries == 3) {
           planner.see(claims, clock.dueThrough());
           return claims;
