@@ -52,13 +52,17 @@ record Launch(TriggerKey origin, Firing firing, Instant madeAt) {
     data.put(Notes.ORIGIN_NAME, origin.getName());
     data.put(Notes.ORIGIN_GROUP, origin.getGroup());
     data.put(Notes.LAUNCHED_AT, madeAt.toString());
-    if (scheduler.rescheduleJob(key, trigger) != null) {
-      return;
+    if (scheduler.rescheduleJob(key, trigger) == null) {
+      if (dropped == null || scheduler.checkExists(dropped.getKey())) {
+        scheduler.scheduleJob(trigger);
+      } else {
+        scheduler.scheduleJob(dropped, trigger);
+      }
     }
-    if (dropped == null || scheduler.checkExists(dropped.getKey())) {
-      scheduler.scheduleJob(trigger);
-    } else {
-      scheduler.scheduleJob(dropped, trigger);
+    // A paused group pauses new triggers, also those of a job that has been resumed since.
+    if (scheduler.getTriggerState(key) == Trigger.TriggerState.PAUSED
+        && scheduler.getTriggerState(origin) != Trigger.TriggerState.PAUSED) {
+      scheduler.resumeTrigger(key);
     }
   }
 }

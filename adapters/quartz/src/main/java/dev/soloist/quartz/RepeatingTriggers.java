@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.soloist.Firing;
 import dev.soloist.JobGuard;
 import dev.soloist.JobRun;
+import dev.soloist.jobs.Schedule;
 import dev.soloist.spi.Settings;
 import java.time.Duration;
 import java.time.Instant;
@@ -81,7 +82,26 @@ final class RepeatingTriggers extends SchedulerListenerSupport {
     if (job.needsSchedule() && !Firings.isOneShot(trigger)) {
       TriggerSchedule schedule = new TriggerSchedule(job, trigger, calendarOf(trigger), List.of());
       if (!schedule.isOneOff()) {
+        requireOwnClaims(schedule, trigger);
         guard.register(schedule.toJob(schedule.nextDelivery()), firing -> {}).close();
+      }
+    }
+  }
+
+  /** Triggers that differ only in zone or calendar share a claim, and so a backlog and retries. */
+  private void requireOwnClaims(TriggerSchedule own, Trigger trigger) throws SchedulerException {
+    JobDetail detail = scheduler.getJobDetail(trigger.getJobKey());
+    for (Trigger other : scheduler.getTriggersOfJob(trigger.getJobKey())) {
+      JobCatalog.Entry job =
+          detail == null || Firings.isOneShot(other) ? null : catalog.find(detail, other);
+      if (job != null && job.name().equals(own.entry().name()) && other.getNextFireTime() != null) {
+        Schedule theirs = new TriggerSchedule(job, other, null, List.of()).schedule();
+        if (theirs.id().equals(own.schedule().id())
+            && !theirs.toString().equals(own.schedule().toString())) {
+          throw new IllegalArgumentException(
+              "Its triggers %s and %s would catch up and retry each other's firings. Give each a soloist.schedule of its own"
+                  .formatted(own.schedule(), theirs));
+        }
       }
     }
   }

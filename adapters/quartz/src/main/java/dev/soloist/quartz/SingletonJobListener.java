@@ -247,7 +247,9 @@ public final class SingletonJobListener extends SchedulerListenerSupport
         && (context.getPreviousFireTime() != null
             || context.getNextFireTime() != null
             || Launch.of(context.getTrigger()) != null
-            || repeating.isRegistered(context.getTrigger().getKey()));
+            // Another node may have given a repeating trigger's key to a one-shot.
+            || (!Firings.isOneShot(context.getTrigger())
+                && repeating.isRegistered(context.getTrigger().getKey())));
   }
 
   private boolean mayRunTick(JobExecutionContext context) {

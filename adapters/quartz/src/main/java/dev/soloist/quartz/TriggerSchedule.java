@@ -18,6 +18,7 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentSkipListMap;
 import org.jspecify.annotations.Nullable;
 import org.quartz.Calendar;
+import org.quartz.SimpleTrigger;
 import org.quartz.Trigger;
 import org.quartz.spi.OperableTrigger;
 
@@ -205,6 +206,12 @@ final class TriggerSchedule {
 
   /** Returns the job to register. Firings from that delivery on are left to Quartz. */
   ScheduledJob toJob(@Nullable Instant delivery) {
+    if (makesUpItsCount()
+        && !Settings.valuesOf(entry.options()).getOrDefault("catchUp", "NONE").equals("NONE")) {
+      throw new IllegalArgumentException(
+          "It cannot have catchUp: after a misfire, its trigger makes up for its repeat count"
+              + " itself. Have the trigger ignore misfires, or go on with the remaining count");
+    }
     ScheduledJob job =
         ScheduledJob.of(entry.name(), schedule, entry.options()).withDueTime(this::tickOf);
     Instant now = Instant.now();
@@ -214,5 +221,14 @@ final class TriggerSchedule {
     }
     Instant start = trigger.getStartTime().toInstant();
     return start.isAfter(now) ? job.withStart(start) : job;
+  }
+
+  private boolean makesUpItsCount() {
+    int policy = trigger.getMisfireInstruction();
+    return trigger instanceof SimpleTrigger simple
+        && simple.getRepeatCount() > 0
+        && (policy == Trigger.MISFIRE_INSTRUCTION_SMART_POLICY
+            || policy == SimpleTrigger.MISFIRE_INSTRUCTION_RESCHEDULE_NOW_WITH_EXISTING_REPEAT_COUNT
+            || policy == SimpleTrigger.MISFIRE_INSTRUCTION_RESCHEDULE_NEXT_WITH_EXISTING_COUNT);
   }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.quartz.CronScheduleBuilder.cronSchedule;
 import static org.quartz.SimpleScheduleBuilder.repeatSecondlyForTotalCount;
+import static org.quartz.SimpleScheduleBuilder.repeatSecondlyForever;
 
 import dev.soloist.Firing;
 import dev.soloist.Outcome;
@@ -15,6 +16,9 @@ import dev.soloist.jobs.RegisteredJob;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.Date;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.TimeZone;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,6 +29,7 @@ import org.quartz.JobExecutionException;
 import org.quartz.ScheduleBuilder;
 import org.quartz.SchedulerConfigException;
 import org.quartz.Trigger;
+import org.quartz.impl.matchers.GroupMatcher;
 import org.quartz.impl.triggers.AbstractTrigger;
 
 /** What is registered and for how long, retries, and what is refused. */
@@ -312,5 +317,51 @@ class RegistrationTest extends RegisteredFixture {
     assertThatThrownBy(() -> replica.start(job(), new OwnTrigger()))
         .hasMessageContainingAll("DEFAULT.billing", "cannot have catchUp");
     assertThat(replica.scheduler.isInStandbyMode()).isTrue();
+  }
+
+  @Test
+  void aRetryRunsThoughTheJobsGroupWasPausedAndOnlyTheJobResumed() throws Exception {
+    body =
+        context -> {
+          if (runs.size() == 1) {
+            throw new JobExecutionException("no bank");
+          }
+        };
+    Replica replica = replica();
+    replica.scheduler.scheduleJob(
+        retried("100ms"), from(now()).withSchedule(repeatSecondlyForever(3600)).build());
+    replica.scheduler.pauseJobs(GroupMatcher.jobGroupEquals(KEY.getGroup()));
+    replica.scheduler.resumeJob(KEY);
+    replica.scheduler.start();
+
+    awaitAttempts(2);
+    assertThat(runs).extracting(run -> run.lease().attempt()).containsExactly(1, 2);
+  }
+
+  @Test
+  void retriesOnOneCronInTwoZonesNeedTwoScheduleIds() throws Exception {
+    Replica replica = unguarded();
+    Set<Trigger> triggers = new HashSet<>();
+    for (String zone : List.of("Europe/Berlin", "America/New_York")) {
+      triggers.add(
+          from(now())
+              .withSchedule(cronSchedule("0 0 9 * * ?").inTimeZone(TimeZone.getTimeZone(zone)))
+              .build());
+    }
+    replica.scheduler.scheduleJob(retried("1s"), triggers, false);
+
+    assertThatThrownBy(replica::guard)
+        .hasMessageContainingAll("Berlin", "New_York", "soloist.schedule");
+  }
+
+  @Test
+  void catchUpIsRefusedOnATriggerThatMakesUpItsCountItself() throws Exception {
+    Replica replica = unguarded();
+    replica.scheduler.scheduleJob(
+        job("soloist.catchUp", "all"),
+        from(now()).withSchedule(repeatSecondlyForTotalCount(12)).build());
+
+    assertThatThrownBy(replica::guard)
+        .hasMessageContainingAll("cannot have catchUp", "repeat count");
   }
 }

@@ -2,7 +2,9 @@ package dev.soloist.spring.scheduling;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Queue;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -19,6 +21,9 @@ final class ChainedFuture implements ScheduledFuture<@Nullable Object> {
   private final Consumer<ChainedFuture> onEnd;
   private volatile @Nullable ScheduledFuture<?> current;
   private volatile boolean cancelled;
+
+  /** Launched firings, which are no links but are cancelled with them. */
+  private final Queue<Future<?>> aside = new ConcurrentLinkedQueue<>();
 
   /** Set where cancelling stopped the next link, as the last one may then have ended normally. */
   private volatile boolean cutShort;
@@ -48,6 +53,13 @@ final class ChainedFuture implements ScheduledFuture<@Nullable Object> {
     }
   }
 
+  void addAside(@Nullable Future<?> launched) {
+    aside.removeIf(Future::isDone);
+    if (launched != null) {
+      aside.add(launched);
+    }
+  }
+
   boolean hasStarted() {
     return current != null;
   }
@@ -68,6 +80,7 @@ final class ChainedFuture implements ScheduledFuture<@Nullable Object> {
       cancelled = true;
     }
     end();
+    aside.forEach(launched -> launched.cancel(interrupt));
     // Outside the monitor: Spring holds a link's own monitor while it has us advance.
     ScheduledFuture<?> last = current;
     return (last != null && last.cancel(interrupt)) || cutShort;

@@ -205,10 +205,10 @@ final class GuardedSchedule {
   }
 
   /** With a trigger, since OpenTelemetry's agent traces no other single task. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Failures go to the scheduler's error handler.
   private void launch(Runnable attempt) {
-    scheduler.schedule(
-        job.asTask(attempt),
-        asked -> asked.lastScheduledExecution() == null ? clock.instant() : null);
+    chain.addAside(
+        scheduler.schedule(
+            job.asTask(attempt),
+            asked -> asked.lastScheduledExecution() == null ? clock.instant() : null));
   }
 }
