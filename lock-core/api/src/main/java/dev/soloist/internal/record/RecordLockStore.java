@@ -3,6 +3,7 @@ package dev.soloist.internal.record;
 import dev.soloist.Finding;
 import dev.soloist.LockStatus;
 import dev.soloist.LockStoreException;
+import dev.soloist.RunRecord;
 import dev.soloist.internal.support.Log;
 import dev.soloist.internal.support.Threads;
 import dev.soloist.internal.time.StoreClock;
@@ -21,6 +22,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Executors;
@@ -106,6 +108,18 @@ public final class RecordLockStore implements LockStore {
     return ledger.grant(request, time.stamp(), token, true, creates ? CREATOR : "");
   }
 
+  /**
+   * A start is rounded up. The clock may be known more closely since, but no run ends before it.
+   */
+  private static Instant endOfRun(Ledger ledger, StepTime time) {
+    return ledger.job().runs().stream()
+        .map(RunRecord::startedAt)
+        .filter(
+            start -> start.isAfter(time.stamp()) && start.isBefore(time.stamp().plus(CLOCK_DOUBT)))
+        .max(Comparator.naturalOrder())
+        .orElse(time.stamp());
+  }
+
   private LockStoreException tooSlow(AcquireRequest request) {
     return new LockStoreException(
         "The store "
@@ -150,7 +164,7 @@ public final class RecordLockStore implements LockStore {
         release.name(),
         true,
         (stored, time) -> {
-          boolean held = stored.ledger().release(release, time.stamp());
+          boolean held = stored.ledger().release(release, endOfRun(stored.ledger(), time));
           if (stored.ledger().job().isEmpty()) {
             sweeper.noteUnused(release.name());
           }

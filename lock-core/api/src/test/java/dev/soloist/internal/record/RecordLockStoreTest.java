@@ -85,6 +85,16 @@ class RecordLockStoreTest {
   }
 
   @Test
+  void aRunNeverEndsBeforeAStartThatWasRoundedUp() {
+    step = Duration.ofMillis(500);
+    here.acquire(Requests.job("a", "one", START));
+    step = Duration.ZERO;
+    there.release(Requests.release("a", "one", Outcome.SUCCEEDED));
+    assertThat(there.inspect("a").runs().get(0).finishedAt())
+        .isEqualTo(there.inspect("a").runs().get(0).startedAt());
+  }
+
+  @Test
   void aRefusalIsNeverTakenFromMemory() {
     take(there, "a", "one");
     assertThat(here.acquire(Requests.lock("a", "two"))).isInstanceOf(AcquireResult.Busy.class);
