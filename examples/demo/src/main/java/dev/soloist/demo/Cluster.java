@@ -76,6 +76,11 @@ final class Cluster implements AutoCloseable {
   /** Starts the stage, and returns the first tick for which every replica is ready. */
   long begin(Stage stage) throws IOException, InterruptedException {
     tellAll(stage.name());
+    return comingTick();
+  }
+
+  /** Returns the first tick that even the fastest clock has not reached. */
+  static long comingTick() {
     return Instant.now().plus(SKEW.multipliedBy(NAMES.size())).getEpochSecond() + 1;
   }
 

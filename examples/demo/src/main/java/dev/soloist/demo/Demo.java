@@ -24,11 +24,11 @@ import picocli.CommandLine.Spec;
     name = "scripts/demo",
     sortOptions = false,
     description =
-        "Starts three replica JVMs, with clocks 0, 150 and 300 ms ahead, that each schedule a 5 ms job every second: first unguarded, then guarded by Soloist. Kills the replica that wins most, and counts the runs from what the job wrote. Takes about 30 seconds.",
+        "Starts three replica JVMs, with clocks 0, 150 and 300 ms ahead, that each schedule a 5 ms job every second: first unguarded, then guarded by Soloist. Kills the replica that wins most, then has an outage and a failure made up for, and counts the runs from what the job wrote. Takes about 45 seconds.",
     exitCodeListHeading = "%nExit codes:%n",
     exitCodeList = {
-      "0:No guarded tick ran twice, and no runs overlapped",
-      "1:A duplicate, an overlap, or a stage without runs",
+      "0:No guarded tick ran twice, no runs overlapped, and all was made up for",
+      "1:A duplicate, an overlap, a tick that was not made up for, or a stage without runs",
       "2:A wrong option, or the store or a replica failed"
     },
     footerHeading = "%nExamples:%n",
@@ -124,6 +124,8 @@ public final class Demo implements Callable<Integer> {
       if (!scheduler.oncePerTick()) {
         out.println(
             "Each replica enqueues a 200 ms job for the same invoice every second. None may overlap.");
+        out.println(
+            "A mutex knows no schedule, so the part on catching up and retries is skipped.");
       }
       cluster.start(scheduler);
       Verdict verdict = new Show(cluster, timeline).run(scheduler.oncePerTick());

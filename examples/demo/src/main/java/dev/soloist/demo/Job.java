@@ -4,10 +4,18 @@ import dev.soloist.Lease;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
 
 /** A moment of work, which writes down its own start and end. */
-record Job(String name, String replica, Duration length, Clock clock, Journal journal)
+record Job(
+    String name,
+    Map<String, String> options,
+    String replica,
+    Duration length,
+    Clock clock,
+    Journal journal)
     implements Runnable {
+  static final String FAILURE = "The demo told this run to fail";
 
   @Override
   public void run() {
@@ -22,6 +30,10 @@ record Job(String name, String replica, Duration length, Clock clock, Journal jo
       Thread.sleep(length.toMillis());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+    }
+    if (journal.isToThrow(tick)) {
+      journal.threw(replica, tick);
+      throw new IllegalStateException(FAILURE);
     }
     journal.ended(replica, tick);
   }

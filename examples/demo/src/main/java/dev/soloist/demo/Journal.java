@@ -23,8 +23,9 @@ record Journal(Path file) {
    * @param tick its second since the epoch
    * @param token its fencing token, or 0 if it was unguarded
    * @param overlapping whether it started while another run went on
+   * @param threw whether it ended with an exception
    */
-  record Run(String replica, long tick, long token, boolean overlapping) {}
+  record Run(String replica, long tick, long token, boolean overlapping, boolean threw) {}
 
   void started(String replica, long tick, long token) {
     append("start " + replica + " " + tick + " " + token);
@@ -32,6 +33,20 @@ record Journal(Path file) {
 
   void ended(String replica, long tick) {
     append("end " + replica + " " + tick);
+  }
+
+  void threw(String replica, long tick) {
+    append("threw " + replica + " " + tick);
+  }
+
+  /** Tells the tick's first run to throw. */
+  void orderFailure(long tick) {
+    append("fail " + tick);
+  }
+
+  boolean isToThrow(long tick) {
+    return lines().contains("fail " + tick)
+        && runs().stream().noneMatch(run -> run.tick() == tick && run.threw());
   }
 
   /** Notes a death. It is written late, so it cannot say when an unfinished run stopped. */
@@ -48,26 +63,43 @@ record Journal(Path file) {
     }
   }
 
-  List<Run> runs() throws IOException {
-    String text = Files.exists(file) ? Files.readString(file) : "";
-    List<String> lines = text.substring(0, text.lastIndexOf('\n') + 1).lines().toList();
+  private List<String> lines() {
+    try {
+      String text = Files.exists(file) ? Files.readString(file) : "";
+      return text.substring(0, text.lastIndexOf('\n') + 1).lines().toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  List<Run> runs() {
+    List<String> lines = lines();
     List<Run> runs = new ArrayList<>();
     int busyUntil = -1;
     for (int i = 0; i < lines.size(); i++) {
       String[] words = lines.get(i).split(" ", -1);
       if (words[0].equals("start")) {
+        int end = endOf(words[1], words[2], i, lines);
+        boolean threw = end < lines.size() && lines.get(end).startsWith("threw");
         runs.add(
-            new Run(words[1], Long.parseLong(words[2]), Long.parseLong(words[3]), i < busyUntil));
-        busyUntil = Math.max(busyUntil, endOf(words[1], words[2], i, lines));
+            new Run(
+                words[1],
+                Long.parseLong(words[2]),
+                Long.parseLong(words[3]),
+                i < busyUntil,
+                threw));
+        busyUntil = Math.max(busyUntil, end);
       }
     }
     return runs;
   }
 
   private static int endOf(String replica, String tick, int start, List<String> lines) {
-    int distance = lines.subList(start, lines.size()).indexOf("end " + replica + " " + tick);
-    if (distance >= 0) {
-      return start + distance;
+    List<String> ends = List.of("end " + replica + " " + tick, "threw " + replica + " " + tick);
+    for (int i = start; i < lines.size(); i++) {
+      if (ends.contains(lines.get(i))) {
+        return i;
+      }
     }
     return lines.contains("killed " + replica) ? start : lines.size();
   }

@@ -13,6 +13,7 @@ import picocli.CommandLine.Help.Ansi;
 /** One lane per replica, redrawn in place on a terminal. It is under 60 columns wide. */
 final class LiveTimeline implements Timeline {
   private static final String CLEAR_LINE_ABOVE = "\033[A\033[2K";
+  private static final int MOST_TICKS = 15;
 
   private final PrintWriter out;
   private final boolean oncePerTick;
@@ -34,7 +35,7 @@ final class LiveTimeline implements Timeline {
     note = "";
     linesDrawn = 0;
     out.println();
-    out.println(Ansi.ON.string("@|bold " + title + "|@   @|faint # ran   . did not   x dead|@"));
+    out.println(Ansi.ON.string("@|bold " + title + "|@   @|faint # ran  ! threw  x dead|@"));
   }
 
   @Override
@@ -68,19 +69,28 @@ final class LiveTimeline implements Timeline {
 
   private String lane(String label, Function<Long, String> cell) {
     return "  %-10s".formatted(label)
-        + ticks.stream().map(cell).collect(Collectors.joining(" ", " ", ""));
+        + ticks.stream()
+            .skip(Math.max(0, ticks.size() - MOST_TICKS))
+            .map(cell)
+            .collect(Collectors.joining(" ", " ", ""));
   }
 
   private String cell(Replica replica, long tick, List<Run> runs) {
     Tally tally = new Tally(runs, tick, 1);
-    if (tally.runs().stream().anyMatch(run -> run.replica().equals(replica.name()))) {
-      return paint(tally, " #");
+    String marks =
+        tally.runs().stream()
+            .filter(run -> run.replica().equals(replica.name()))
+            .map(run -> run.threw() ? "!" : "#")
+            .distinct()
+            .collect(Collectors.joining());
+    if (!marks.isEmpty()) {
+      return paint(tally, "%2s".formatted(marks));
     }
     return tick >= deadFrom.getOrDefault(replica, Long.MAX_VALUE) ? " @|faint x|@" : " @|faint .|@";
   }
 
   private String paint(Tally tick, String text) {
-    boolean right = tick.overlaps() == 0 && (!oncePerTick || tick.runs().size() == 1);
+    boolean right = tick.overlaps() == 0 && (!oncePerTick || tick.successes() == 1);
     return "@|bold," + (right ? "green" : "red") + " " + text + "|@";
   }
 }

@@ -11,6 +11,7 @@ final class PlainTimeline implements Timeline {
   private final PrintWriter out;
   private List<Replica> replicas = List.of();
   private int shown;
+  private int runsSeen;
 
   PlainTimeline(PrintWriter out) {
     this.out = out;
@@ -20,6 +21,7 @@ final class PlainTimeline implements Timeline {
   public void begin(String title, List<Replica> replicas) {
     this.replicas = replicas;
     shown = 0;
+    runsSeen = 0;
     out.println();
     out.println(title);
     row("tick", Replica::label, "runs");
@@ -27,6 +29,7 @@ final class PlainTimeline implements Timeline {
 
   @Override
   public void show(long tick, List<Run> runs) {
+    showLateRuns(tick, runs);
     List<Run> now = new Tally(runs, tick, 1).runs();
     String tokens =
         now.stream()
@@ -36,10 +39,27 @@ final class PlainTimeline implements Timeline {
     row(
         String.valueOf(++shown),
         replica ->
-            now.stream().anyMatch(run -> run.replica().equals(replica.name()))
-                ? "ran"
-                : replica.wasKilled() ? "dead" : ".",
+            now.stream()
+                .filter(run -> run.replica().equals(replica.name()))
+                .map(run -> run.threw() ? "threw" : "ran")
+                .findFirst()
+                .orElse(replica.wasKilled() ? "dead" : "."),
         now.size() + tokens + (now.stream().anyMatch(Run::overlapping) ? "  overlap" : ""));
+  }
+
+  /** Names the new runs of ticks whose lines are already out. */
+  private void showLateRuns(long tick, List<Run> runs) {
+    long first = tick - shown;
+    for (; runsSeen < runs.size(); runsSeen++) {
+      Run run = runs.get(runsSeen);
+      if (run.tick() >= first && run.tick() < tick) {
+        boolean again =
+            runs.subList(0, runsSeen).stream()
+                .anyMatch(one -> one.tick() == run.tick() && one.threw());
+        long number = run.tick() - first + 1;
+        note(run.replica() + (again ? " retried tick " + number : " ran tick " + number + " late"));
+      }
+    }
   }
 
   @Override

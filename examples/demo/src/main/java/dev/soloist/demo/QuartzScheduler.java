@@ -29,8 +29,10 @@ final class QuartzScheduler implements Scheduler {
       SingletonJobListener.register(scheduler, locker);
     }
     scheduler.setJobFactory((fired, owner) -> new Billing(job));
+    JobBuilder billing = JobBuilder.newJob(Billing.class).withIdentity(job.name());
+    job.options().forEach((option, value) -> billing.usingJobData("soloist." + option, value));
     scheduler.scheduleJob(
-        JobBuilder.newJob(Billing.class).withIdentity(job.name()).build(),
+        billing.build(),
         TriggerBuilder.newTrigger()
             .withSchedule(CronScheduleBuilder.cronSchedule("* * * * * ?"))
             .build());

@@ -43,9 +43,15 @@ final class ReplicaMain {
       for (String line = input.readLine(); line != null; line = input.readLine()) {
         Stage stage = Stage.valueOf(line);
         Job job =
-            new Job(args[3], args[0], kind.jobLength(), clock, stage.journal(Path.of(args[4])));
+            new Job(
+                args[3],
+                stage.options(),
+                args[0],
+                kind.jobLength(),
+                clock,
+                stage.journal(Path.of(args[4])));
         try (AutoCloseable running =
-            scheduler.start(job, clock, stage == Stage.GUARDED ? locker : null)) {
+            scheduler.start(job, clock, stage == Stage.UNGUARDED ? null : locker)) {
           System.out.println(DONE);
           input.readLine();
         }

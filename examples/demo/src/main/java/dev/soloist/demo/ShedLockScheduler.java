@@ -30,7 +30,11 @@ final class ShedLockScheduler implements Scheduler {
     }
 
     // @SingletonJob is optional. Its name keeps demos that share a store apart.
-    @SingletonJob(name = "${job.name}")
+    @SingletonJob(
+        name = "${job.name}",
+        catchUp = "${catchUp:}",
+        retries = "${retries:}",
+        retryBackoff = "${retryBackoff:}")
     @SchedulerLock(name = "${job.name}")
     @Scheduled(cron = "* * * * * *")
     public void bill() {

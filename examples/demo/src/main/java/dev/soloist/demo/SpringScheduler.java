@@ -4,6 +4,7 @@ import dev.soloist.Locker;
 import dev.soloist.spring.scheduling.SingletonJob;
 import dev.soloist.spring.scheduling.SingletonTaskScheduler;
 import java.time.Clock;
+import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
@@ -25,7 +26,11 @@ final class SpringScheduler implements Scheduler {
     }
 
     // The name is optional. It keeps demos that share a store apart.
-    @SingletonJob(name = "${job.name}")
+    @SingletonJob(
+        name = "${job.name}",
+        catchUp = "${catchUp:}",
+        retries = "${retries:}",
+        retryBackoff = "${retryBackoff:}")
     @Scheduled(cron = "* * * * * *")
     public void bill() {
       job.run();
@@ -46,11 +51,13 @@ final class SpringScheduler implements Scheduler {
   }
 
   static AnnotationConfigApplicationContext contextFor(Job job) {
+    Map<String, Object> properties = new HashMap<>(job.options());
+    properties.put("job.name", job.name());
     AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
     context
         .getEnvironment()
         .getPropertySources()
-        .addFirst(new MapPropertySource("demo", Map.of("job.name", job.name())));
+        .addFirst(new MapPropertySource("demo", properties));
     return context;
   }
 }

@@ -22,6 +22,10 @@ record Tally(List<Run> runs, long firstTick, int ticks) {
     return runs.stream().filter(Run::overlapping).count();
   }
 
+  long successes() {
+    return runs.stream().filter(run -> !run.threw()).count();
+  }
+
   long missedTicks() {
     return ticks - runs.stream().map(Run::tick).distinct().count();
   }

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.soloist.demo.Journal.Run;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.time.Duration;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
@@ -49,6 +51,12 @@ class SkewedReplicasTest {
           .extracting(Run::token)
           .isSorted()
           .doesNotHaveDuplicates();
+
+      StringWriter shown = new StringWriter();
+      MakeUp makeUp = new Show(cluster, new PlainTimeline(new PrintWriter(shown))).makeUp();
+      assertThat(makeUp.faults()).as("faults; %s", cluster.warnings()).isEmpty();
+      assertThat(makeUp.all().successes()).isEqualTo(makeUp.all().ticks());
+      assertThat(shown.toString()).contains(" late", "retried tick");
     }
   }
 
