@@ -241,7 +241,8 @@ class OutagesTest {
         .isSubsetOf(
             all.stream().map(run -> tuple(run.firing(), run.attempt(), run.token())).toList());
 
-    List<Long> caughtUp = all.stream().filter(run -> isInOutage(run.firing())).map(Run::token).toList();
+    List<Long> caughtUp =
+        all.stream().filter(run -> isInOutage(run.firing())).map(Run::token).toList();
     assertThat(early)
         .filteredOn(entry -> caughtUp.contains(entry.token()))
         .hasSameSizeAs(caughtUp)
