@@ -15,7 +15,6 @@ record Job(
     Clock clock,
     Journal journal)
     implements Runnable {
-  static final String FAILURE = "The demo told this run to fail";
 
   @Override
   public void run() {
@@ -33,7 +32,7 @@ record Job(
     }
     if (journal.isToThrow(tick)) {
       journal.threw(replica, tick);
-      throw new IllegalStateException(FAILURE);
+      throw new IllegalStateException("The demo told this run to fail");
     }
     journal.ended(replica, tick);
   }

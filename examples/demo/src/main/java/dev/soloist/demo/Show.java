@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 /** What the demo does, in order. */
 final class Show {
   private static final int UNGUARDED_TICKS = 6;
-  private static final int TICKS_BEFORE_KILL = 5;
+  private static final int TICKS_BEFORE_KILL = 7;
   private static final int TICKS_AFTER_KILL = 8;
   private static final int TICKS_BEFORE_OUTAGE = 2;
   private static final int OUTAGE_TICKS = 3;
