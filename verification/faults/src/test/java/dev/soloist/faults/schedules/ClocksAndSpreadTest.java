@@ -23,9 +23,11 @@ import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** Which replica runs a firing, and when, if their clocks differ. */
 @Timeout(value = 6, unit = TimeUnit.MINUTES)
+@Isolated("Its JVMs and servers would starve the fault runs")
 class ClocksAndSpreadTest {
   private static final Duration SKEW = Duration.ofSeconds(30);
   private static final int PERIOD_SECONDS = 5;

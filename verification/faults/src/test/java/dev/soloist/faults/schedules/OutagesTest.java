@@ -36,6 +36,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 
@@ -43,6 +44,7 @@ import org.junit.jupiter.params.provider.FieldSource;
  * Three JVMs, each with Spring and Quartz on five stores, go through one series of faults. Each
  * test then judges what one job wrote.
  */
+@Isolated("Its JVMs and servers would starve the fault runs")
 class OutagesTest {
   private static final String TIMEOUT = "timeout=3s";
 
