@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
-import javassist.CtClass;
 import javassist.CtMethod;
 import javassist.Modifier;
 import javassist.bytecode.AnnotationDefaultAttribute;
@@ -37,7 +36,7 @@ final class CheckApi {
         new JarArchiveComparator(options)
             .compare(jars(folders[0]), jars(folders[1])).stream()
                 .filter(type -> type.getOldClass().isPresent())
-                .filter(type -> isVisible(type.getOldClass().get()))
+                .filter(type -> isVisible(type.getOldClass().get().getModifiers()))
                 .filter(type -> !type.getFullyQualifiedName().startsWith("dev.soloist.internal."))
                 .toList();
     if (released.isEmpty()) {
@@ -55,7 +54,9 @@ final class CheckApi {
     report(name, type.getSuperclass());
     type.getInterfaces().forEach(each -> report(name + ": " + each.getFullyQualifiedName(), each));
     type.getFields().forEach(field -> report(name + "." + field.getName(), field));
-    type.getConstructors()
+    // japicmp also reports package-private constructors, which no user could call.
+    type.getConstructors().stream()
+        .filter(each -> each.getOldConstructor().map(c -> isVisible(c.getModifiers())).orElse(true))
         .forEach(
             each -> report(each.getOldConstructor().map(c -> c.getLongName()).orElse(name), each));
     for (JApiMethod method : type.getMethods()) {
@@ -77,8 +78,8 @@ final class CheckApi {
         .forEach(change -> breaks.add(where + ": " + change.getType()));
   }
 
-  private static boolean isVisible(CtClass type) {
-    return (type.getModifiers() & (Modifier.PUBLIC | Modifier.PROTECTED)) != 0;
+  private static boolean isVisible(int modifiers) {
+    return (modifiers & (Modifier.PUBLIC | Modifier.PROTECTED)) != 0;
   }
 
   private static boolean hasDefaultValue(CtMethod element) {
