@@ -160,6 +160,11 @@ public final class JobSettings {
     return requireNonNullElse(historyMessages, true);
   }
 
+  /** Returns whether a replica that loses a firing has to follow its run to the end. */
+  public boolean followsRuns() {
+    return catchUp() != CatchUp.NONE || retries() > 0 || maxAttempts() > 1;
+  }
+
   /** Returns whether the options cannot work without the store's records. */
   public boolean needsRecords() {
     return catchUp() != CatchUp.NONE || retries() > 0 || spread();

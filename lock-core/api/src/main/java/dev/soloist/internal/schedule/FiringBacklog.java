@@ -139,12 +139,8 @@ final class FiringBacklog implements Backlog {
   @Override
   public boolean needsClaims(Instant firing) {
     return (!claimsKnown && timetable.job().schedule().isPredictable())
-        || (isFollowed() && isUnsettled())
+        || (options.followsRuns() && isUnsettled())
         || timetable.hasFiringBetween(later(claimed, missedThrough), firing);
-  }
-
-  private boolean isFollowed() {
-    return options.catchUp() != CatchUp.NONE || options.retries() > 0 || options.maxAttempts() > 1;
   }
 
   @Override

@@ -6,7 +6,6 @@ import static dev.soloist.internal.schedule.Times.later;
 
 import dev.soloist.internal.options.JobSettings;
 import dev.soloist.internal.registry.PendingRetry;
-import dev.soloist.jobs.CatchUp;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -219,10 +218,8 @@ final class Planner {
     if (!ready.isAfter(now) && (justLooked || full || paused)) {
       ready = full || paused ? poll : later(poll, launchNotBefore);
     }
-    boolean follows =
-        options.catchUp() != CatchUp.NONE || options.retries() > 0 || options.maxAttempts() > 1;
     boolean retryRuns = retry == null && hasRetries();
-    if (ownRuns == 0 && ((follows && backlog.isUnsettled()) || retryRuns)) {
+    if (ownRuns == 0 && ((options.followsRuns() && backlog.isUnsettled()) || retryRuns)) {
       next = earlier(next, poll);
     }
     return earlier(next, later(ready, setBackUntil));
