@@ -1,5 +1,6 @@
 package dev.soloist;
 
+import dev.soloist.internal.acquire.Purpose;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -21,4 +22,10 @@ public record Holder(
     Owner owner,
     Instant acquiredAt,
     @Nullable Instant expiresAt,
-    boolean released) {}
+    boolean released) {
+
+  /** Returns whether this is the leader of an {@link Election}, and not a plain lock or a job. */
+  public boolean isLeader() {
+    return Purpose.isLeader(id);
+  }
+}

@@ -25,6 +25,11 @@ public record LockStatus(String name, List<Holder> holders, List<RunRecord> runs
     return paused || !runs.isEmpty();
   }
 
+  /** Returns the holder that leads, if the name is that of an {@link Election} and has a leader. */
+  public Optional<Holder> leader() {
+    return holders.stream().filter(holder -> holder.isLeader() && !holder.released()).findFirst();
+  }
+
   /** Returns the run that started last, on any schedule. */
   public Optional<RunRecord> lastRun() {
     return runs.stream().max(Comparator.comparingLong(RunRecord::token));

@@ -2,9 +2,11 @@ package dev.soloist;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.soloist.internal.acquire.ThreadPerRequest;
 import dev.soloist.spi.LockStore;
 import dev.soloist.spi.StoreUrl;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 
@@ -72,6 +74,27 @@ public interface Locker extends AutoCloseable {
    */
   Lease acquire(String name, LockOptions options);
 
+  /** As {@link #acquireAsync(String, LockOptions)}, with the locker's default options. */
+  default CompletableFuture<Lease> acquireAsync(String name) {
+    return acquireAsync(name, LockOptions.defaults());
+  }
+
+  /**
+   * Takes the lock without blocking the caller, and holds no thread while it waits. It waits in the
+   * same line as {@link #acquire}, and the future fails with what that would throw. The lease is
+   * never reentrant. Closing it blocks for one round trip.
+   *
+   * <p>To give up, cancel the returned future or complete it otherwise, as {@code orTimeout} does.
+   * A grant that comes too late is then released. If {@code cancel} returns false, the future may
+   * have a lease, which is yours to close. Cancelling a stage that was derived from the future does
+   * not reach it. The future completes on one of the locker's threads, which may be blocked.
+   *
+   * <p>The default implementation, for other lockers than Soloist's own, waits on a new thread.
+   */
+  default CompletableFuture<Lease> acquireAsync(String name, LockOptions options) {
+    return ThreadPerRequest.start(() -> acquire(name, options.withReentrant(false)));
+  }
+
   /** As {@link #withLock(String, LockOptions, LockTask)}, with the locker's default options. */
   default <T extends @Nullable Object, E extends Throwable> T withLock(
       String name, LockTask<T, E> task) throws E {
@@ -103,6 +126,15 @@ public interface Locker extends AutoCloseable {
    */
   Lock asLock(String name, LockOptions options);
 
+  /**
+   * Prepares this replica's candidacy for leading under the name. Elections and locks share their
+   * names.
+   */
+  default Election.Builder election(String name) {
+    throw new UnsupportedOperationException(
+        getClass().getName() + " has no elections. If it wraps a locker, pass this call on to it.");
+  }
+
   /** Returns the guard that runs jobs once per firing on this locker. */
   JobGuard jobs();
 
@@ -113,11 +145,11 @@ public interface Locker extends AutoCloseable {
   int heldLeases();
 
   /**
-   * Refuses new work, and keeps renewing until running work ends or the {@linkplain
-   * LockerBuilder#drainTimeout drain timeout} passes. Running work is a job, a {@code withLock}
-   * task, a locked {@linkplain #asLock view}, or a lease that was {@linkplain Lease#enter entered};
-   * it may still take further locks. Then every lease that is still open is told of its loss, named
-   * in a warning and released, and the store is closed.
+   * Refuses new work, tells leaders to stop, and keeps renewing until running work ends or the
+   * {@linkplain LockerBuilder#drainTimeout drain timeout} passes. Running work is a job, a leader,
+   * a {@code withLock} task, a locked {@linkplain #asLock view}, or a lease that was {@linkplain
+   * Lease#enter entered}; it may still take further locks. Then every lease that is still open is
+   * told of its loss, named in a warning and released, and the store is closed.
    */
   @Override
   void close();

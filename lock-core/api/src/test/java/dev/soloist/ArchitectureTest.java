@@ -28,10 +28,11 @@ class ArchitectureTest {
           "event: support options time bridge",
           "lease: support options time bridge event",
           "acquire: support options time bridge event lease",
+          "leader: support options time lease acquire",
           "registry: support options time",
           "job: support options time bridge lease acquire registry",
           "schedule: support options time event lease acquire registry job",
-          "locker: support options time bridge event lease acquire registry job schedule");
+          "locker: support options time bridge event lease acquire leader registry job schedule");
 
   @Test
   void eachPackageUsesOnlyThoseBelowIt() throws IOException {

@@ -33,6 +33,7 @@ public final class Acquirer {
   final Releaser releaser;
   final WaitQueues queues;
   final Leases leases;
+  final RequestThreads threads = new RequestThreads();
 
   private final Map<String, Acquisition> asking = new ConcurrentHashMap<>();
   private final AtomicInteger requests = new AtomicInteger();
@@ -108,9 +109,9 @@ public final class Acquirer {
   }
 
   /** Work that is being drained may still take locks: that is not new work. */
-  boolean admitsThisThread() {
+  boolean admits(boolean calledByWork) {
     State now = state;
-    return now == State.OPEN || (now == State.DRAINING && leases.isCalledByWork());
+    return now == State.OPEN || (now == State.DRAINING && calledByWork);
   }
 
   /** Counts a request before it checks the state, so that closing cannot miss it. */
@@ -166,6 +167,7 @@ public final class Acquirer {
       state = State.CLOSED;
       queues.wakeAll();
       leases.close(this::isDrained);
+      threads.close();
       closeTheRest.run();
     } finally {
       closing.unlock();

@@ -1,11 +1,15 @@
 package dev.soloist.internal.acquire;
 
+import dev.soloist.Holder;
+import dev.soloist.JobRun;
+import dev.soloist.Lease;
 import dev.soloist.LockEvent;
 import dev.soloist.LockException;
 import dev.soloist.LockLostException;
 import dev.soloist.LockStoreException;
 import dev.soloist.internal.bridge.ApiBridge;
 import dev.soloist.internal.bridge.RequestContext;
+import dev.soloist.internal.lease.LeaseScope;
 import dev.soloist.internal.lease.LeaseTimes;
 import dev.soloist.internal.lease.Releaser;
 import dev.soloist.internal.lease.RunEnd;
@@ -21,19 +25,13 @@ import dev.soloist.spi.LockStore;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** One request for a lock: asks the store, waits and asks again, and leaves nothing if it fails. */
 public final class Acquisition {
-  private static final long FIRST_POLL = Duration.ofMillis(20).toNanos();
-  private static final long SLOWEST_POLL = Duration.ofMillis(500).toNanos();
-  private static final long SOONEST_POLL = Duration.ofMillis(1).toNanos();
-
-  /** How long a request that does not wait still gives a holder that is about to release. */
-  private static final long MOMENT = Duration.ofSeconds(2).toNanos();
-
   private final Acquirer acquirer;
   private final LockStore store;
   private final Timeline timeline;
@@ -41,7 +39,14 @@ public final class Acquisition {
   private final AcquireRequest request;
   private final boolean working;
   private final long startedAt;
+
+  // What the calling thread works under. The steps may run on other threads.
+  private final boolean calledByWork;
+  private final @Nullable Lease enclosingJob;
+
   private long sentAt;
+  private boolean stepped;
+  private volatile boolean cancelled;
 
   /** Whether the store may have a grant or a place in line under this request's id. */
   private boolean leftTraces;
@@ -61,6 +66,11 @@ public final class Acquisition {
     this.context = context.claiming(claim);
     this.working = purpose != Purpose.LEASE;
     this.startedAt = timeline.now();
+    this.calledByWork = acquirer.leases.isCalledByWork();
+    this.enclosingJob =
+        context.firing() == null && purpose != Purpose.LEADER
+            ? LeaseScope.currentRun().map(JobRun::lease).orElse(null)
+            : null;
     LockSettings options = context.options();
     this.request =
         new AcquireRequest(
@@ -76,27 +86,87 @@ public final class Acquisition {
 
   /** Unless the answer is a lease, the caller must {@link #report} it. */
   public Answer run() {
-    Releaser releaser = acquirer.releaser;
-    acquirer.requestBegan(request.holderId(), this);
+    Semaphore signal = new Semaphore(0);
+    Wait wait = begin(signal::release);
+    while (true) {
+      // Before anything is looked at, so that no later change goes unnoticed.
+      signal.drainPermits();
+      Answer answer = step(wait);
+      if (answer != null) {
+        return answer;
+      }
+      pause(signal, wait.nextStepAt());
+    }
+  }
+
+  private void pause(Semaphore signal, long until) {
     try {
-      releaser.requireRoom();
-      Answer answer = request.waiting() ? waitInQueue() : tryOnce();
-      if (leftTraces && !(answer instanceof Answer.Got)) {
-        releaser.releaseQuietly(undo());
+      timeline.await(signal, until);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /**
+   * Runs the request of a plain lock without a thread of its own. A lease that comes after the
+   * future was completed otherwise is given back.
+   */
+  public void runAsync(CompletableFuture<? super StoreLease> result) {
+    new AsyncAcquisition(this, timeline, acquirer.threads, result).start();
+  }
+
+  /**
+   * Takes the request's place in line. The caller must then {@link #step} until it has ended.
+   *
+   * @param wakeUp called whenever there is reason to step early; must not block
+   */
+  Wait begin(Runnable wakeUp) {
+    acquirer.requestBegan(request.holderId(), this);
+    WaitQueues.Waiter waiter =
+        request.waiting() ? acquirer.queues.join(context.name(), wakeUp) : null;
+    long deadline = startedAt + context.options().waitTime().toNanos();
+    return new Wait(this, request, timeline, waiter, deadline);
+  }
+
+  /** Does what can be done without waiting. Returns null unless that has ended the request. */
+  @Nullable Answer step(Wait wait) {
+    Answer answer;
+    try {
+      if (!stepped) {
+        stepped = true;
+        acquirer.releaser.requireRoom();
       }
-      return answer;
+      answer = acquirer.admits(calledByWork) ? wait.step() : new Answer.Closed();
     } catch (RuntimeException | Error e) {
-      if (leftTraces && e instanceof LockStoreException) {
-        // In the background: the caller has waited for a failing store long enough.
-        releaser.retryLater(undo());
-      } else if (leftTraces) {
-        releaser.releaseQuietly(undo());
-      }
-      reportFailure(e);
+      end(wait, null, e);
       throw e;
+    }
+    if (answer != null) {
+      end(wait, answer instanceof Answer.Got got ? got.lease() : null, null);
+    }
+    return answer;
+  }
+
+  private void end(Wait wait, @Nullable StoreLease lease, @Nullable Throwable failure) {
+    try {
+      wait.leave(lease);
+      if (leftTraces && failure instanceof LockStoreException) {
+        // In the background: the caller has waited for a failing store long enough.
+        acquirer.releaser.retryLater(undo());
+      } else if (leftTraces && lease == null) {
+        acquirer.releaser.releaseQuietly(undo());
+      }
+      if (failure != null) {
+        reportFailure(failure);
+      }
     } finally {
       acquirer.requestEnded(request.holderId());
     }
+  }
+
+  /** Makes the next step end the request. */
+  void cancel() {
+    cancelled = true;
   }
 
   void noteLoss() {
@@ -117,120 +187,43 @@ public final class Acquisition {
     }
   }
 
-  private Answer tryOnce() {
-    while (acquirer.admitsThisThread()) {
-      AcquireResult result = ask();
-      if (!isHeldForAMoment(result) || Thread.currentThread().isInterrupted()) {
-        return answer(result);
-      }
-      pause(new Semaphore(0), sentAt + jittered(FIRST_POLL));
+  /**
+   * Reports that the request of a plain lock got no lease, and returns the holder in its way, if
+   * that is known.
+   *
+   * @throws LockException if the reason is that the locker is closed
+   */
+  public @Nullable Holder reportRefusal(Answer answer) {
+    if (answer instanceof Answer.Refused refused
+        && refused.result() instanceof AcquireResult.Busy busy) {
+      Holder holder = busy.holder();
+      report(Level.DEBUG, LockEvent.Type.BUSY, holder == null ? null : holder.owner());
+      return holder;
     }
-    return new Answer.Closed();
+    LockException closed = new LockException(context + " was not taken: the locker is closed");
+    report(Level.DEBUG, LockEvent.Type.ABANDONED, closed);
+    throw closed;
   }
 
-  private boolean isHeldForAMoment(AcquireResult result) {
-    return result instanceof AcquireResult.Busy busy
-        && busy.holder() != null
-        && Purpose.isMomentary(busy.holder().id())
-        && timeline.now() - startedAt < MOMENT;
+  String name() {
+    return context.name();
   }
 
-  private Answer waitInQueue() {
-    WaitQueues.Waiter waiter = acquirer.queues.join(context.name());
-    StoreLease lease = null;
-    try {
-      Answer answer = waitForTurn(waiter);
-      lease = answer instanceof Answer.Got got ? got.lease() : null;
-      return answer;
-    } finally {
-      waiter.leave(lease);
+  /** Returns when the store was last asked. */
+  long sentAt() {
+    return sentAt;
+  }
+
+  void failIfAbandoned() {
+    if (cancelled) {
+      throw new CancellationException(context + " is no longer wanted");
     }
-  }
-
-  private Answer waitForTurn(WaitQueues.Waiter waiter) {
-    long deadline = startedAt + context.options().waitTime().toNanos();
-    long poll = FIRST_POLL;
-    long askAnywayAt = Timeline.NEVER;
-    while (true) {
-      // Before anything is looked at, so that no later change goes unnoticed.
-      waiter.signal.drainPermits();
-      if (!acquirer.admitsThisThread()) {
-        return new Answer.Closed();
-      }
-      failIfInterrupted();
-      waiter.rethrowFailure();
-      long now = timeline.now();
-      if (!waiter.isFirst()) {
-        if (now >= deadline) {
-          return giveUpBehindOthers(waiter);
-        }
-        pause(waiter.signal, deadline);
-        continue;
-      }
-      // A holder in this locker wakes us when it releases. It may be released by force, though.
-      askAnywayAt = Math.min(askAnywayAt, Math.min(deadline, now + SLOWEST_POLL));
-      if (waiter.isHeldInThisLocker() && now < askAnywayAt) {
-        pause(waiter.signal, askAnywayAt);
-        continue;
-      }
-      askAnywayAt = Timeline.NEVER;
-      AcquireResult result = askFor(waiter);
-      if (!(result instanceof AcquireResult.Busy busy) || timeline.now() >= deadline) {
-        return answer(result);
-      }
-      if (!waiter.isHeldInThisLocker()) {
-        waiter.watch();
-        // From before the call: time that passed during it may already have freed the lock.
-        pause(waiter.signal, Math.min(deadline, sentAt + delay(poll, busy)));
-        poll = Math.min(2 * poll, SLOWEST_POLL);
-      }
-    }
-  }
-
-  /** Only the store knows whether a firing was claimed, and a silent store is not a busy lock. */
-  private Answer giveUpBehindOthers(WaitQueues.Waiter waiter) {
-    AcquireResult.Busy busy = waiter.lastRefusal();
-    return busy == null || request.claim() != null ? answer(ask()) : new Answer.Refused(busy);
-  }
-
-  private AcquireResult askFor(WaitQueues.Waiter waiter) {
-    try {
-      AcquireResult result = ask();
-      waiter.answered(result, request.mode());
-      return result;
-    } catch (LockStoreException e) {
-      waiter.failed(e);
-      throw e;
-    }
-  }
-
-  private static long jittered(long poll) {
-    return ThreadLocalRandom.current().nextLong(poll / 2, poll);
-  }
-
-  private static long delay(long poll, AcquireResult.Busy busy) {
-    long jittered = jittered(poll);
-    Duration expiry = busy.retryAfter();
-    return expiry != null && expiry.compareTo(Duration.ofNanos(jittered)) < 0
-        ? Math.max(expiry.toNanos(), SOONEST_POLL)
-        : jittered;
-  }
-
-  private void pause(Semaphore signal, long until) {
-    try {
-      timeline.await(signal, until);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-  }
-
-  private void failIfInterrupted() {
     if (request.waiting() && Thread.currentThread().isInterrupted()) {
       throw ApiBridge.get().interrupted(context.name());
     }
   }
 
-  private AcquireResult ask() {
+  AcquireResult ask() {
     AcquireResult result = askUntilSure();
     if (FutureTimes.areLikely(request, result, acquirer.clock)
         && StoreCalls.call(store, () -> store.correctFutureTimes(context.name()))) {
@@ -257,7 +250,7 @@ public final class Acquisition {
         return result;
       }
     } catch (LockStoreException e) {
-      failIfInterrupted();
+      failIfAbandoned();
       if (!e.isInDoubt()) {
         throw e;
       }
@@ -285,7 +278,7 @@ public final class Acquisition {
     return leftTraces ? request.holderId() : null;
   }
 
-  private Answer answer(AcquireResult result) {
+  Answer answer(AcquireResult result) {
     if (result instanceof AcquireResult.PermitsDiffer held) {
       throw new LockException(
           context
@@ -320,7 +313,8 @@ public final class Acquisition {
           : new LockStoreException(context + " was not taken: " + reason, null);
     }
     StoreLease lease =
-        new StoreLease(acquirer.leases, context, request.holderId(), granted, times, working);
+        new StoreLease(
+            acquirer.leases, context, request.holderId(), granted, times, working, enclosingJob);
     if (!acquirer.register(lease)) {
       return new Answer.Closed();
     }

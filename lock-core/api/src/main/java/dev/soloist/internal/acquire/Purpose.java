@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Why a lock is asked for. The holder's id ends in a mark of it, since format 1 has no other room
- * to tell a job's real runs from claims that only hold back replicas with its former identity.
+ * to tell a leader from other holders, or a job's real runs from claims that only hold back
+ * replicas with its former identity.
  */
 public enum Purpose {
   /** The caller gets the lease. */
@@ -17,6 +18,8 @@ public enum Purpose {
   WORK(""),
   /** The same, for a retry, which is claimed under a schedule id of its own. */
   RETRY("-r"),
+  /** A leader's task runs under the lease. */
+  LEADER("-l"),
   /** Held beside a job's own lease, under its former name. */
   FORMER_NAME("-n"),
   /** Claims a firing under a former schedule id, and is released at once. */
@@ -26,6 +29,8 @@ public enum Purpose {
    * The mark is a third part of the id, so that a counter such as {@code -n} is not taken for it.
    */
   private static final Pattern STAND_IN = Pattern.compile("[^-]+-[^-]+(-[ns])([0-9a-z]{1,10})?");
+
+  private static final Pattern LEADING = Pattern.compile("[0-9a-f]+-[0-9a-z]+" + LEADER.mark);
 
   private final String mark;
 
@@ -54,6 +59,10 @@ public enum Purpose {
 
   public static boolean isRetry(String holderId) {
     return holderId.endsWith(RETRY.mark) && holderId.indexOf('-') < holderId.lastIndexOf('-');
+  }
+
+  public static boolean isLeader(String holderId) {
+    return LEADING.matcher(holderId).matches();
   }
 
   static boolean isMomentary(String holderId) {

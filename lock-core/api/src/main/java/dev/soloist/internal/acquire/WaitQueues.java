@@ -12,12 +12,11 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The threads of one locker that wait for a name, first come first served. Only the first of them
+ * The requests of one locker that wait for a name, first come first served. Only the first of them
  * asks the store, so a thousand waiters cost it no more than one.
  */
 final class WaitQueues {
@@ -28,8 +27,8 @@ final class WaitQueues {
     this.store = store;
   }
 
-  Waiter join(String name) {
-    Waiter waiter = new Waiter(name);
+  Waiter join(String name, Runnable wakeUp) {
+    Waiter waiter = new Waiter(name, wakeUp);
     queues.compute(
         name,
         (key, old) -> {
@@ -50,7 +49,7 @@ final class WaitQueues {
   }
 
   void wakeAll() {
-    queues.values().forEach(queue -> queue.waiters.forEach(waiter -> waiter.signal.release()));
+    queues.values().forEach(queue -> queue.waiters.forEach(waiter -> waiter.wakeUp.run()));
   }
 
   private static final class NameQueue {
@@ -74,22 +73,23 @@ final class WaitQueues {
     void wakeFirst() {
       Waiter first = waiters.peek();
       if (first != null) {
-        first.signal.release();
+        first.wakeUp.run();
       }
     }
   }
 
-  /** One thread's place in a queue. */
+  /** One request's place in a queue. */
   final class Waiter {
-    /** Gets a permit whenever the thread has reason to look again. */
-    final Semaphore signal = new Semaphore(0);
+    /** Called whenever the request has reason to look again. */
+    private final Runnable wakeUp;
 
     private final String name;
     private @Nullable NameQueue queue;
     private volatile @Nullable LockStoreException failure;
 
-    private Waiter(String name) {
+    private Waiter(String name, Runnable wakeUp) {
       this.name = name;
+      this.wakeUp = wakeUp;
     }
 
     private NameQueue queue() {
@@ -137,7 +137,7 @@ final class WaitQueues {
       if (line.lastAskFailed) {
         for (Waiter other : line.waiters) {
           other.failure = cause;
-          other.signal.release();
+          other.wakeUp.run();
         }
       }
       line.lastAskFailed = true;

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.soloist.Firing;
 import dev.soloist.JobResult;
-import dev.soloist.JobRun;
 import dev.soloist.Lease;
 import dev.soloist.LockEvent;
 import dev.soloist.LockLostException;
@@ -55,7 +54,7 @@ public final class StoreLease implements Lease {
   private volatile @Nullable StoreLease companion;
 
   /**
-   * Makes a lease on the thread that asked for it.
+   * Makes a lease, which is not timed until it is {@linkplain #arm armed}.
    *
    * @param working true if user code runs under this lease, so closing the locker must wait for it
    */
@@ -65,7 +64,8 @@ public final class StoreLease implements Lease {
       String holderId,
       AcquireResult.Granted grant,
       LeaseTimes times,
-      boolean working) {
+      boolean working,
+      @Nullable Lease enclosingJob) {
     this.leases = leases;
     this.context = context;
     this.holderId = holderId;
@@ -73,8 +73,7 @@ public final class StoreLease implements Lease {
     this.times = times;
     this.state = new LeaseState(times);
     this.working = working;
-    this.enclosingJob =
-        context.firing() == null ? LeaseScope.currentRun().map(JobRun::lease).orElse(null) : null;
+    this.enclosingJob = enclosingJob;
   }
 
   public RequestContext context() {
@@ -287,7 +286,7 @@ public final class StoreLease implements Lease {
   }
 
   /** Enters as a view of this lease, which has options of its own. */
-  Scope enter(Lease view, LockSettings options) {
+  public Scope enter(Lease view, LockSettings options) {
     working = true;
     entered = true;
     LeaseScope scope = LeaseScope.open(this, view);
@@ -373,6 +372,14 @@ public final class StoreLease implements Lease {
   @Override
   public void close() {
     closeThrough(LeasedRun::onClose);
+  }
+
+  /** Releases a lease that nobody has used, so that its minimum hold does not apply. */
+  public void giveBack() {
+    if (stop()) {
+      release(RunEnd.GIVE_BACK);
+      retire(null);
+    }
   }
 
   void abandon() {

@@ -2,13 +2,12 @@ package dev.soloist.internal.locker;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.soloist.Election;
 import dev.soloist.Holder;
 import dev.soloist.JobGuard;
 import dev.soloist.Lease;
 import dev.soloist.LockAdmin;
 import dev.soloist.LockBusyException;
-import dev.soloist.LockEvent;
-import dev.soloist.LockException;
 import dev.soloist.LockLostException;
 import dev.soloist.LockOptions;
 import dev.soloist.LockTask;
@@ -21,6 +20,8 @@ import dev.soloist.internal.bridge.ApiBridge;
 import dev.soloist.internal.event.Events;
 import dev.soloist.internal.job.BareFirings;
 import dev.soloist.internal.job.Contests;
+import dev.soloist.internal.leader.ElectionBuilder;
+import dev.soloist.internal.leader.Elections;
 import dev.soloist.internal.lease.Reentrancy;
 import dev.soloist.internal.lease.StoreLease;
 import dev.soloist.internal.options.LockSettings;
@@ -30,13 +31,12 @@ import dev.soloist.internal.registry.Registry;
 import dev.soloist.internal.registry.SharedClock;
 import dev.soloist.internal.schedule.Registrations;
 import dev.soloist.internal.time.Timeline;
-import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.LockStore;
 import dev.soloist.spi.Settings;
-import java.lang.System.Logger.Level;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +52,7 @@ public final class DefaultLocker implements Locker {
   private final JobGuard jobs;
   private final JobRecords jobRecords;
   private final Registrations registrations;
+  private final Elections elections;
   private final Reentrancy reentrancy = new Reentrancy();
   private final LockView.Holds viewHolds = new LockView.Holds();
 
@@ -89,6 +90,7 @@ public final class DefaultLocker implements Locker {
     this.admin =
         new DefaultAdmin(
             store, clock, timeline, acquirer, new Registry(store, records, jobRecords, shared));
+    this.elections = new Elections(acquirer, admin, timeline, drainTimeout);
   }
 
   @Override
@@ -99,6 +101,13 @@ public final class DefaultLocker implements Locker {
   @Override
   public Lease acquire(String name, LockOptions options) {
     return attempt(name, options, Purpose.LEASE).orThrow(name);
+  }
+
+  @Override
+  public CompletableFuture<Lease> acquireAsync(String name, LockOptions options) {
+    CompletableFuture<Lease> lease = new CompletableFuture<>();
+    acquirer.request(name, settings(name, options), null, null, Purpose.LEASE).runAsync(lease);
+    return lease;
   }
 
   @Override
@@ -121,9 +130,7 @@ public final class DefaultLocker implements Locker {
   }
 
   private Attempt attempt(String name, LockOptions options, Purpose purpose) {
-    Settings.name("lock name", name);
-    LockSettings settings = ApiBridge.get().settings(options).over(defaults);
-    LockSettings.checkHoldLimits(settings.minHold(), settings.maxHold());
+    LockSettings settings = settings(name, options);
     Lease inner = settings.reentrant() ? reentrancy.reenter(name, settings) : null;
     if (inner != null) {
       return new Attempt(inner, null);
@@ -138,21 +145,24 @@ public final class DefaultLocker implements Locker {
       }
       return new Attempt(settings.reentrant() ? reentrancy.outermost(lease) : lease, null);
     }
-    if (answer instanceof Answer.Refused refused
-        && refused.result() instanceof AcquireResult.Busy busy) {
-      acquisition.report(
-          Level.DEBUG, LockEvent.Type.BUSY, busy.holder() == null ? null : busy.holder().owner());
-      return new Attempt(null, busy.holder());
-    }
-    LockException closed =
-        new LockException("Lock " + Settings.quote(name) + " was not taken: the locker is closed");
-    acquisition.report(Level.DEBUG, LockEvent.Type.ABANDONED, closed);
-    throw closed;
+    return new Attempt(null, acquisition.reportRefusal(answer));
+  }
+
+  private LockSettings settings(String name, LockOptions options) {
+    Settings.name("lock name", name);
+    LockSettings settings = ApiBridge.get().settings(options).over(defaults);
+    LockSettings.checkHoldLimits(settings.minHold(), settings.maxHold());
+    return settings;
   }
 
   @Override
   public Lock asLock(String name, LockOptions options) {
     return new LockView(this, Settings.name("lock name", name), options.reentrant(), viewHolds);
+  }
+
+  @Override
+  public Election.Builder election(String name) {
+    return new ElectionBuilder(elections, Settings.name("leader name", name), defaults.lease());
   }
 
   @Override
@@ -172,6 +182,7 @@ public final class DefaultLocker implements Locker {
 
   @Override
   public void close() {
+    elections.stopAll();
     acquirer.close(
         drainTimeout,
         () -> {
