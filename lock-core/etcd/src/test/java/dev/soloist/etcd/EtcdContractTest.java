@@ -15,6 +15,6 @@ class EtcdContractTest extends LockStoreContract {
 
   @Override
   protected Set<Trait> traits() {
-    return Set.of(Trait.SENDS_HINTS, Trait.FIRST_COME_FIRST_SERVED);
+    return Set.of(Trait.SENDS_HINTS, Trait.FIRST_COME_FIRST_SERVED, Trait.SHARES_LEASES);
   }
 }

@@ -140,7 +140,9 @@ final class Fixture {
   }
 
   void assumeExpiry() {
-    assumeTrue(store().expiresHolders(), "holders live with a process or a session");
+    assumeTrue(
+        store().expiresHolders() || has(Trait.SHARES_LEASES),
+        "holders live with a process or a session");
   }
 
   private <T extends AutoCloseable> T closeLater(T resource) {

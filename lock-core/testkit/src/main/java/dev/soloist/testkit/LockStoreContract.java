@@ -48,7 +48,12 @@ public abstract class LockStoreContract
     /** {@link LockStore#watch} sends hints. Adds a test. */
     SENDS_HINTS,
     /** Waiters of every mode are served in the order in which they came. Adds a test. */
-    FIRST_COME_FIRST_SERVED
+    FIRST_COME_FIRST_SERVED,
+    /**
+     * Holders whose leases are equally long share one, so {@link LockStore#expiresHolders} is
+     * false, but a holder that has its lease to itself does expire. Adds the tests of expiry.
+     */
+    SHARES_LEASES
   }
 
   /** For subclasses. */
