@@ -45,6 +45,13 @@ public final class EtcdCluster extends ServerGroup<EtcdServer> {
     return leaders.get(0);
   }
 
+  /** Kills all members, and starts them again on the same ports with the snapshot's data. */
+  public void restore(Path snapshot) {
+    kill();
+    members().forEach(member -> member.replaceData(snapshot));
+    start();
+  }
+
   @Override
   void form() {
     Path program = Programs.require("etcd");

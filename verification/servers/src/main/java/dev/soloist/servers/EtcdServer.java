@@ -76,13 +76,17 @@ public final class EtcdServer extends ServerProcess {
   /** Kills a single member, and starts it again on the same port with the snapshot's data. */
   public void restore(Path snapshot) {
     kill();
+    replaceData(snapshot);
+    start();
+  }
+
+  void replaceData(Path snapshot) {
     dataFolder = "data-" + UUID.randomUUID();
     workspace
         .command(Programs.require("etcdutl", "etcdctl"))
         .add("snapshot", "restore", snapshot)
         .addAll(memberFlags())
         .run();
-    start();
   }
 
   /** Returns the member's Prometheus metrics. */

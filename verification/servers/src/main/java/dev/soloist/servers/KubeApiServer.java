@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.UUID;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLSocketFactory;
 import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -80,7 +79,7 @@ final class KubeApiServer extends ServerProcess {
     try {
       HttpsURLConnection http =
           (HttpsURLConnection) URI.create(url() + path).toURL().openConnection(Proxy.NO_PROXY);
-      http.setSSLSocketFactory(trustingServer());
+      http.setSSLSocketFactory(trustingServer().getSocketFactory());
       http.setConnectTimeout(30_000);
       http.setReadTimeout(30_000);
       http.setRequestMethod(method);
@@ -107,7 +106,7 @@ final class KubeApiServer extends ServerProcess {
     }
   }
 
-  private SSLSocketFactory trustingServer() throws IOException, GeneralSecurityException {
+  SSLContext trustingServer() throws IOException, GeneralSecurityException {
     KeyStore trusted = KeyStore.getInstance("PKCS12");
     trusted.load(null, null);
     try (InputStream in = Files.newInputStream(certificate())) {
@@ -119,6 +118,6 @@ final class KubeApiServer extends ServerProcess {
     trust.init(trusted);
     SSLContext context = SSLContext.getInstance("TLS");
     context.init(null, trust.getTrustManagers(), null);
-    return context.getSocketFactory();
+    return context;
   }
 }

@@ -1,8 +1,11 @@
 package dev.soloist.servers;
 
+import java.io.IOException;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
 import java.util.List;
 import java.util.UUID;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /** A Kubernetes API server with RBAC, on an etcd of its own. It has no nodes and no controllers. */
@@ -59,6 +62,16 @@ public final class KubernetesServer extends ServerGroup<ServerProcess> {
   /** Returns the certificates that a client must trust, as PEM. */
   public Path certificate() {
     return api.certificate();
+  }
+
+  /** Returns a context that trusts the API server, for a client of one's own. */
+  public SSLContext sslContext() throws IOException, GeneralSecurityException {
+    return api.trustingServer();
+  }
+
+  /** Returns the administrator's bearer token. */
+  public String adminToken() {
+    return api.adminToken;
   }
 
   /** Sends a request as an administrator, with YAML or JSON, and returns JSON. Errors throw. */

@@ -51,6 +51,23 @@ public final class PostgresServer extends PostgresEndpoint {
     psql("create role " + identifier(name) + " login password " + literal(password));
   }
 
+  /** Makes commits wait for this server's standby, and returns once that has caught up. */
+  public void replicateSynchronously() {
+    psql("alter system set synchronous_standby_names = '*'");
+    psql("select pg_reload_conf()");
+    Wait.until(
+        () -> psql("select sync_state from pg_stat_replication").equals("sync"),
+        () -> this + " has no synchronous standby. Its log:\n" + log());
+    // This commit waits until the standby has all that came before it.
+    psql("create temporary table caught_up ()");
+  }
+
+  /** Lets commits go on without the standby. */
+  public void replicateAsynchronously() {
+    psql("alter system reset synchronous_standby_names");
+    psql("select pg_reload_conf()");
+  }
+
   /** Makes this standby a primary, and returns once it takes writes. */
   public void promote() {
     psql("select pg_promote(false)");

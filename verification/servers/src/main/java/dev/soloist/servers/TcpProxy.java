@@ -35,7 +35,7 @@ public final class TcpProxy implements AutoCloseable {
 
   private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
 
-  private final int targetPort;
+  private volatile int targetPort;
   private final @Nullable Server target;
   private final int port = Ports.free();
   private final Set<Link> links = ConcurrentHashMap.newKeySet();
@@ -98,6 +98,11 @@ public final class TcpProxy implements AutoCloseable {
       throw new IllegalArgumentException("The URL does not lead to " + direct);
     }
     return url.replace(direct, host() + ":" + port);
+  }
+
+  /** Leads new connections to another server, as an address that moves in a failover does. */
+  public void retarget(Server next) {
+    targetPort = next.port();
   }
 
   /** Resets open connections and refuses new ones. */
