@@ -1,8 +1,10 @@
 package dev.soloist;
 
 import dev.soloist.jobs.HistoryEntry;
+import dev.soloist.jobs.JobRequest;
 import dev.soloist.jobs.RegisteredJob;
 import dev.soloist.jobs.Replica;
+import dev.soloist.jobs.RequestOptions;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -24,13 +26,21 @@ public interface LockAdmin {
   Stream<LockStatus> jobs();
 
   /**
-   * Streams the jobs that were registered or have a history, in no set order, page by page. A
-   * record that cannot be read is listed with its {@linkplain RegisteredJob#damage damage}.
+   * Streams every job that was registered, has run or is paused, in no set order. It takes a call
+   * for each page of jobs, and none for each job. A record that cannot be read is listed with its
+   * {@linkplain RegisteredJob#damage damage}.
    */
   Stream<RegisteredJob> registry();
 
   /** Returns what the registry says of one job. */
   Optional<RegisteredJob> registered(String job);
+
+  /**
+   * Returns what the registry says of a job that must exist.
+   *
+   * @throws IllegalArgumentException if it is unknown; the message suggests similar names
+   */
+  RegisteredJob job(String job);
 
   /**
    * Streams the job's last 100 entries, and up to 20 older failures, the last recorded first. Pages
@@ -40,6 +50,48 @@ public interface LockAdmin {
 
   /** Returns the live replicas that have registered jobs. */
   List<Replica> replicas();
+
+  /**
+   * Asks a live replica to run the job now, once, with this moment as its {@link Lease#firing}.
+   * Like the other requests, it returns as soon as it is stored, and waits its turn while the job
+   * is busy.
+   *
+   * @throws IllegalArgumentException if the job is unknown; the message suggests similar names
+   * @throws IllegalStateException if no live replica declares the job, it is paused, or it has too
+   *     many open requests
+   */
+  JobRequest trigger(String job, RequestOptions options);
+
+  /**
+   * Asks a live replica to run a past firing again, or one that was missed. It throws as {@link
+   * #trigger} does. The replica refuses a time that was no firing of the job.
+   *
+   * @throws IllegalStateException also if the firing succeeded, unless that is {@linkplain
+   *     RequestOptions#withForce forced}
+   */
+  JobRequest rerun(String job, Instant firing, RequestOptions options);
+
+  /**
+   * Asks the live replicas to run the past firings from one time to another, both included. Unless
+   * {@linkplain RequestOptions#withForce forced}, it leaves out those that did or may have
+   * succeeded. It throws as {@link #trigger} does.
+   */
+  JobRequest backfill(String job, Instant from, Instant to, RequestOptions options);
+
+  /** Reads a request again. A job keeps its open requests, and its last ten others for a week. */
+  Optional<JobRequest> request(String job, String id);
+
+  /** Starts no further firing of a request, and returns whether it was open. A run goes on. */
+  boolean cancel(String job, String id);
+
+  /**
+   * Retires a job that has been removed from the code, so that it is neither overdue nor failing.
+   * Its history and claims stay, and its retries and requests end. Should it be declared again, the
+   * firings in between are not made up for.
+   *
+   * @return false, and retires nothing, if a live replica still declares the job
+   */
+  boolean forget(String job);
 
   /** Skips the job's firings and manual runs until it is resumed. A run in progress goes on. */
   void pause(String job);

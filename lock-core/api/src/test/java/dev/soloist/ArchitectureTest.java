@@ -29,7 +29,7 @@ class ArchitectureTest {
           "lease: support options time bridge event",
           "acquire: support options time bridge event lease",
           "leader: support options time lease acquire",
-          "registry: support options time",
+          "registry: support options time acquire",
           "job: support options time bridge lease acquire registry",
           "schedule: support options time event lease acquire registry job",
           "locker: support options time bridge event lease acquire leader registry job schedule");

@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.soloist.Firing;
 import dev.soloist.JobGuard;
 import dev.soloist.JobRun;
+import dev.soloist.jobs.JobRegistration;
 import dev.soloist.jobs.Schedule;
 import dev.soloist.spi.Settings;
 import java.time.Duration;
@@ -151,7 +152,9 @@ final class RepeatingTriggers extends SchedulerListenerSupport {
       refresh(launch.origin());
     }
     RegisteredTrigger.Open open = current(launch.origin());
-    return open != null && open.schedule().schedule().id().equals(launch.firing().schedule())
+    String id = launch.firing().schedule();
+    return open != null
+            && (id.equals(JobRegistration.REQUESTED) || id.equals(open.schedule().schedule().id()))
         ? open.registration().begin(launch.firing())
         : null;
   }

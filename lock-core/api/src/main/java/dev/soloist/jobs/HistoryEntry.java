@@ -15,6 +15,9 @@ public interface HistoryEntry {
   /** Returns the schedule's id. */
   String schedule();
 
+  /** Returns what came of it, whatever its kind. */
+  Result result();
+
   /** One run of a firing. Times are by the store's clock, as far as the replica knew it. */
   interface Attempt extends HistoryEntry {
 
@@ -26,6 +29,9 @@ public interface HistoryEntry {
 
     /** Returns what started it. */
     Origin origin();
+
+    /** Returns who asked for it, if an operator did. */
+    Optional<String> requester();
 
     /** Returns the replica that ran it, with the trace id. */
     Owner owner();
@@ -68,6 +74,20 @@ public interface HistoryEntry {
     Cause cause();
   }
 
+  /** An attempt's {@link Outcome}, or that firings were missed. */
+  enum Result {
+    /** It returned. */
+    SUCCEEDED,
+    /** It threw. */
+    FAILED,
+    /** Its lease ended before it did. */
+    LOST,
+    /** It is running, or it crashed or was cut off. */
+    UNFINISHED,
+    /** The firings did not run. */
+    MISSED
+  }
+
   /** What started an attempt. Later releases may add constants. */
   enum Origin {
     /** Its schedule. */
@@ -78,6 +98,8 @@ public interface HistoryEntry {
     RETRY,
     /** An earlier attempt crashed or was cut off. */
     RERUN,
+    /** An operator's {@link JobRequest}. */
+    REQUEST,
     /** It is outside any schedule. */
     MANUAL,
     /** The replica that ran it left no note, or a later release wrote it. */

@@ -10,11 +10,17 @@ import dev.soloist.SkipReason;
 public interface JobRegistration extends AutoCloseable {
 
   /**
+   * The schedule id of a launched firing that an operator asked for. Its time may be none of the
+   * schedule's, so a scheduler must pass it to {@link #begin} with this id.
+   */
+  String REQUESTED = "soloist:request";
+
+  /**
    * Contends for a firing, on the thread that would run it: for each of the scheduler's own, and
    * for each that was launched. A firing that has to wait, for the store's clock, an older firing
    * or another replica's turn, is {@linkplain SkipReason#DEFERRED deferred} and launched later.
    *
-   * @param firing only its time counts; see {@link Schedule#firing}
+   * @param firing one that was launched, or else {@link Schedule#firing}
    * @throws LockStoreException if the store fails. The firing is launched again, as far as the
    *     job's options allow.
    */

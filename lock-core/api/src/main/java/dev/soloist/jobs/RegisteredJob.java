@@ -1,5 +1,6 @@
 package dev.soloist.jobs;
 
+import dev.soloist.LockStatus;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
@@ -12,6 +13,18 @@ public interface RegisteredJob {
   /** Returns the job's name. */
   String name();
 
+  /** Returns how it is doing, in one word. */
+  JobState state();
+
+  /** Returns its holders, the last run of each schedule, and whether it is paused. */
+  LockStatus status();
+
+  /** Returns the results of up to 20 of its newest history entries, oldest first. */
+  List<HistoryEntry.Result> recentResults();
+
+  /** Returns its open requests and those that ended lately, oldest first. */
+  List<JobRequest> requests();
+
   /**
    * Returns the schedules that live replicas declare, or else those that were declared last. A job
    * that only has a history, as one of {@code soloist run}, has none.
@@ -21,7 +34,7 @@ public interface RegisteredJob {
   /** Returns whether a firing has been unclaimed for longer than its {@code startWithin}. */
   boolean isOverdue();
 
-  /** Returns whether no replica has declared the job for a week. It is then never overdue. */
+  /** Returns whether it was forgotten, or not declared for a week. It is then never overdue. */
   boolean isRetired();
 
   /**

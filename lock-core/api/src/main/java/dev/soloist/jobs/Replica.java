@@ -13,6 +13,9 @@ public interface Replica {
   /** Returns its process. */
   Owner owner();
 
+  /** Returns its release of Soloist, such as {@code 0.2.0}. */
+  String version();
+
   /** Returns the time of the heartbeat. */
   Instant seenAt();
 

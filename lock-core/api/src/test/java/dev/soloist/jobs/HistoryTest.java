@@ -149,11 +149,11 @@ class HistoryTest extends Replicas {
         "jobs/billing",
         text ->
             text.replace("format=1\n", "format=1\ncolour=red\n")
-                .replace("origin=schedule", "origin=request\nasked-by=ops")
-                .replace("\nend\n", "\nrequest=7\nwhen=now\n\nend\n"));
+                .replace("origin=schedule", "origin=webhook\nasked-by=ops")
+                .replace("\nend\n", "\nwebhook=7\nwhen=now\n\nend\n"));
     until("20m10s");
     assertThat(records.read("jobs/billing").entry().value())
-        .contains("colour=red", "request=7\nwhen=now");
+        .contains("colour=red", "webhook=7\nwhen=now");
     assertThat(records.read("history/0/billing").entry().value()).contains("asked-by=ops");
     assertThat(attempts().get(0).origin()).isEqualTo(Origin.UNKNOWN);
   }

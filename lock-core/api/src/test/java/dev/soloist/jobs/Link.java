@@ -7,8 +7,10 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 
@@ -18,6 +20,8 @@ final class Link {
       List.of("toString", "close", "reportLossesTo", "expiresHolders", "clockPrecision", "watch");
 
   final List<String> calls = new ArrayList<>();
+  final Set<String> keysRead = new HashSet<>();
+  final Set<String> keysWritten = new HashSet<>();
   BiFunction<String, Supplier<Object>, Object> script = (method, call) -> call.get();
   boolean hasRecords = true;
   boolean hasClock = true;
@@ -57,6 +61,11 @@ final class Link {
       return invoke(real, method, args);
     }
     calls.add(name);
+    if (name.equals("read")) {
+      keysRead.add((String) args[0]);
+    } else if (name.equals("write")) {
+      keysWritten.add(((RecordStore.Write) args[0]).key());
+    }
     Object reply = script.apply(name, () -> invoke(real, method, args));
     return name.equals("ping") && !hasClock ? Optional.empty() : reply;
   }

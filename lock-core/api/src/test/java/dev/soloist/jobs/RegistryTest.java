@@ -7,7 +7,6 @@ import java.time.Duration;
 import java.time.LocalTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
-import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
@@ -100,14 +99,16 @@ class RegistryTest extends Replicas {
       until(time);
       winner.link.calls.clear();
       loser.link.calls.clear();
+      loser.link.keysRead.clear();
+      loser.link.keysWritten.clear();
       JobRun run = jobs.get(0).begin(HOURLY.firing(at(time)));
       assertThat(winner.link.calls).containsExactly("acquire");
       run.execute(lease -> {});
       assertThat(jobs.get(1).begin(HOURLY.firing(at(time))).skipped()).isPresent();
       clock.advance(Duration.ofMinutes(5));
-      assertThat(loser.link.calls).containsOnlyOnce("acquire").doesNotContain("inspect", "read");
-      assertThat(Collections.frequency(loser.link.calls, "write"))
-          .isEqualTo(Collections.frequency(loser.link.calls, "ping"));
+      assertThat(loser.link.calls).containsOnlyOnce("acquire").doesNotContain("inspect");
+      assertThat(loser.link.keysRead).containsOnly("requests");
+      assertThat(loser.link.keysWritten).singleElement().asString().startsWith("replicas/");
     }
   }
 

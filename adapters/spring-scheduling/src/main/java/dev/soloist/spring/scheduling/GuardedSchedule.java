@@ -4,6 +4,7 @@ import dev.soloist.Firing;
 import dev.soloist.JobOptions;
 import dev.soloist.JobResult;
 import dev.soloist.JobRun;
+import dev.soloist.jobs.JobRegistration;
 import dev.soloist.jobs.Schedule;
 import dev.soloist.jobs.ScheduledJob;
 import dev.soloist.spring.scheduling.Timetable.Tick;
@@ -82,7 +83,13 @@ final class GuardedSchedule {
     Instant now = clock.instant();
     register(
         describe(schedule, byLockersClock(start.isAfter(now) ? start : now)),
-        firing -> attemptAfterDelay(delay));
+        firing -> {
+          if (firing.schedule().equals(JobRegistration.REQUESTED)) {
+            contend(firing);
+          } else {
+            attemptAfterDelay(delay);
+          }
+        });
     restartDelay(start, delay);
   }
 

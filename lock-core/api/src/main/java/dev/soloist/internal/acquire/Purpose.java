@@ -1,5 +1,6 @@
 package dev.soloist.internal.acquire;
 
+import dev.soloist.RunRecord;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -16,8 +17,8 @@ public enum Purpose {
   LEASE(""),
   /** User code runs under the lease, so closing the locker must wait for it. */
   WORK(""),
-  /** The same, for a retry, which is claimed under a schedule id of its own. */
-  RETRY("-r"),
+  /** The same, for a retry or a requested run, which a due firing waits for. */
+  EXTRA("-r"),
   /** A leader's task runs under the lease. */
   LEADER("-l"),
   /** Held beside a job's own lease, under its former name. */
@@ -31,6 +32,11 @@ public enum Purpose {
   private static final Pattern STAND_IN = Pattern.compile("[^-]+-[^-]+(-[ns])([0-9a-z]{1,10})?");
 
   private static final Pattern LEADING = Pattern.compile("[0-9a-f]+-[0-9a-z]+" + LEADER.mark);
+
+  /** How the schedule ids of retries start, and those of requested runs. */
+  public static final String RETRY_ID = "retry-";
+
+  public static final String REQUEST_ID = "request-";
 
   private final String mark;
 
@@ -57,8 +63,13 @@ public enum Purpose {
         .map(millis -> Instant.ofEpochMilli(Long.parseLong(millis, Character.MAX_RADIX)));
   }
 
-  public static boolean isRetry(String holderId) {
-    return holderId.endsWith(RETRY.mark) && holderId.indexOf('-') < holderId.lastIndexOf('-');
+  public static boolean isExtra(String holderId) {
+    return holderId.endsWith(EXTRA.mark) && holderId.indexOf('-') < holderId.lastIndexOf('-');
+  }
+
+  public static boolean isUnderDerivedId(RunRecord run) {
+    return isExtra(run.holderId())
+        && (run.schedule().startsWith(RETRY_ID) || run.schedule().startsWith(REQUEST_ID));
   }
 
   public static boolean isLeader(String holderId) {

@@ -69,7 +69,7 @@ public final class BareFirings {
       Origin first = job.firing().equals(Firing.manual()) ? Origin.MANUAL : Origin.SCHEDULE;
       RunHistory history =
           job.options().history()
-              ? contests.history(job, lease, attempt, attempt > 1 ? Origin.RERUN : first)
+              ? contests.history(job, lease, attempt, attempt > 1 ? Origin.RERUN : first, null)
               : null;
       return new Run() {
         @Override

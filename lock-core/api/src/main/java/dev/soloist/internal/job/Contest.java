@@ -35,7 +35,7 @@ final class Contest {
     this.skips = skips;
     this.job = job;
     this.observer = observer;
-    Purpose purpose = job.isRetry() ? Purpose.RETRY : Purpose.WORK;
+    Purpose purpose = job.isExtra() ? Purpose.EXTRA : Purpose.WORK;
     this.acquisition =
         acquirer.request(job.name(), job.options().lock(), job.firing(), job.claim(), purpose);
   }
@@ -75,21 +75,21 @@ final class Contest {
     if (!(answer instanceof Answer.Got got)) {
       return refused(job, answer);
     }
-    JobFiring.Id id = job.isRetry() ? null : job.id().orElse(null);
+    JobFiring.Id id = job.isExtra() ? null : job.id().orElse(null);
     if (id != null) {
       skips.noteClaimed(id);
     }
     GrantedRun run =
         GrantedRun.under(
             got.lease(),
-            job.options().maxAttempts() > 1 || job.isRetry(),
+            job.options().maxAttempts() > 1 || job.isExtra(),
             acquirer::isOpen,
             id == null ? () -> {} : () -> skips.noteGivenBack(id));
     if (standIn != null) {
       run.alsoSettle(standIn);
     }
     JobRun answered = confirm(run, got.lease());
-    if (answered.skipped().isEmpty() && run.attempt() > 1 && !job.isRetry()) {
+    if (answered.skipped().isEmpty() && run.attempt() > 1 && !job.isExtra()) {
       Log.LOG.log(
           Level.WARNING, got.lease() + " is repeated after a crash: attempt " + run.attempt());
     }

@@ -17,6 +17,7 @@ import dev.soloist.spi.LockStore;
 import dev.soloist.spi.Settings;
 import java.lang.System.Logger.Level;
 import java.time.Clock;
+import org.jspecify.annotations.Nullable;
 
 /** Contends for firings, and turns the store's answers into runs and skips. */
 public final class Contests {
@@ -77,7 +78,9 @@ public final class Contests {
     return new SkippedRun(ApiBridge.get().skipped(SkipReason.DEFERRED, null, why));
   }
 
-  public RunHistory history(JobFiring job, StoreLease lease, int attempt, Origin origin) {
-    return new RunHistory(records, sharedClock, timeline, job, lease, attempt, origin).start();
+  public RunHistory history(
+      JobFiring job, StoreLease lease, int attempt, Origin origin, @Nullable String requester) {
+    return new RunHistory(records, sharedClock, timeline, job, lease, attempt, origin, requester)
+        .start();
   }
 }

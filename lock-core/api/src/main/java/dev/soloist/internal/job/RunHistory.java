@@ -35,7 +35,8 @@ public final class RunHistory {
       JobFiring job,
       StoreLease lease,
       int attempt,
-      Origin origin) {
+      Origin origin,
+      @Nullable String requester) {
     this.records = records;
     this.clock = clock;
     this.timeline = timeline;
@@ -46,6 +47,7 @@ public final class RunHistory {
             job.firing().time(),
             attempt,
             origin,
+            Optional.ofNullable(requester),
             lease.context().owner(),
             lease.token(),
             clock.now(),

@@ -80,11 +80,11 @@ final class Skips {
       boolean timed = job.firing().time().isPresent() || job.firing().equals(Firing.manual());
       // A registered firing that only waits is no loss.
       boolean waits =
-          job.isRetry()
+          job.isExtra()
               || job.options().catchUp() != CatchUp.NONE
               || (job.isAccounted()
                   && busy.holder() != null
-                  && Purpose.isRetry(busy.holder().id()));
+                  && Purpose.isExtra(busy.holder().id()));
       boolean notable = timed && !waits;
       return skip(
           SkipReason.BUSY,
@@ -125,7 +125,7 @@ final class Skips {
   }
 
   static Skip takenElsewhere() {
-    return skip(SkipReason.ALREADY_RUN, Level.DEBUG, "another replica has taken its retry");
+    return skip(SkipReason.ALREADY_RUN, Level.DEBUG, "another replica has taken it");
   }
 
   private static Skip skip(SkipReason reason, Level level, String why) {

@@ -5,18 +5,22 @@ import dev.soloist.LockAdmin;
 import dev.soloist.LockMode;
 import dev.soloist.LockStatus;
 import dev.soloist.LockStoreException;
-import dev.soloist.RunRecord;
 import dev.soloist.internal.acquire.Acquirer;
 import dev.soloist.internal.acquire.Answer;
 import dev.soloist.internal.acquire.Purpose;
 import dev.soloist.internal.options.LockSettings;
 import dev.soloist.internal.registry.Registry;
+import dev.soloist.internal.registry.Requests;
+import dev.soloist.internal.registry.Statuses;
+import dev.soloist.internal.schedule.Registrations;
 import dev.soloist.internal.support.Log;
 import dev.soloist.internal.support.StoreCalls;
 import dev.soloist.internal.time.Timeline;
 import dev.soloist.jobs.HistoryEntry;
+import dev.soloist.jobs.JobRequest;
 import dev.soloist.jobs.RegisteredJob;
 import dev.soloist.jobs.Replica;
+import dev.soloist.jobs.RequestOptions;
 import dev.soloist.spi.LockStore;
 import dev.soloist.spi.Settings;
 import java.lang.System.Logger.Level;
@@ -24,17 +28,12 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** Checks names, pages through listings, and adds the checks that apply to every store. */
+/** Checks names, and adds the checks that apply to every store. */
 final class DefaultAdmin implements LockAdmin {
   private static final int PINGS = 5;
   private static final Duration SLOW_ROUND_TRIP = Duration.ofMillis(250);
@@ -44,15 +43,27 @@ final class DefaultAdmin implements LockAdmin {
   private static final LockSettings PROBE_OPTIONS = LockSettings.NONE.withMode(LockMode.SHARED);
 
   private final LockStore store;
+  private final Statuses statuses;
   private final Clock clock;
   private final Timeline timeline;
   private final Acquirer acquirer;
   private final Registry registry;
+  private final Requests requests;
+  private final Registrations registrations;
 
   DefaultAdmin(
-      LockStore store, Clock clock, Timeline timeline, Acquirer acquirer, Registry registry) {
+      LockStore store,
+      Clock clock,
+      Timeline timeline,
+      Acquirer acquirer,
+      Registry registry,
+      Requests requests,
+      Registrations registrations) {
     this.registry = registry;
+    this.requests = requests;
+    this.registrations = registrations;
     this.store = store;
+    this.statuses = new Statuses(store);
     this.clock = clock;
     this.timeline = timeline;
     this.acquirer = acquirer;
@@ -60,40 +71,17 @@ final class DefaultAdmin implements LockAdmin {
 
   @Override
   public LockStatus inspect(String name) {
-    Settings.name("name", name);
-    return withoutStandIns(StoreCalls.call(store, () -> store.inspect(name)));
-  }
-
-  /** A claim under a former name or schedule id is no run, and retries are in the history. */
-  private static LockStatus withoutStandIns(LockStatus status) {
-    List<RunRecord> runs =
-        status.runs().stream()
-            .filter(run -> !Purpose.isStandIn(run.holderId()) && !Purpose.isRetry(run.holderId()))
-            .toList();
-    return new LockStatus(status.name(), status.holders(), runs, status.paused());
+    return statuses.of(Settings.name("name", name));
   }
 
   @Override
   public Stream<LockStatus> locks() {
-    return all(status -> !status.holders().isEmpty());
+    return statuses.all(status -> !status.holders().isEmpty());
   }
 
   @Override
   public Stream<LockStatus> jobs() {
-    return all(LockStatus::isJob);
-  }
-
-  private Stream<LockStatus> all(Predicate<LockStatus> wanted) {
-    Set<String> seen = new HashSet<>();
-    return Stream.iterate(
-            page(null), Objects::nonNull, page -> page.next() == null ? null : page(page.next()))
-        .flatMap(page -> page.entries().stream())
-        .map(DefaultAdmin::withoutStandIns)
-        .filter(status -> wanted.test(status) && seen.add(status.name()));
-  }
-
-  private LockStore.Page page(@Nullable String cursor) {
-    return StoreCalls.call(store, () -> store.list(cursor));
+    return statuses.all(LockStatus::isJob);
   }
 
   @Override
@@ -114,6 +102,49 @@ final class DefaultAdmin implements LockAdmin {
   @Override
   public List<Replica> replicas() {
     return registry.replicas();
+  }
+
+  @Override
+  public RegisteredJob job(String job) {
+    return registry.require(Settings.name("job name", job));
+  }
+
+  @Override
+  public JobRequest trigger(String job, RequestOptions options) {
+    return logged(job, requests.trigger(Settings.name("job name", job), options));
+  }
+
+  @Override
+  public JobRequest rerun(String job, Instant firing, RequestOptions options) {
+    return logged(job, requests.rerun(Settings.name("job name", job), firing, options));
+  }
+
+  @Override
+  public JobRequest backfill(String job, Instant from, Instant to, RequestOptions options) {
+    return logged(job, requests.backfill(Settings.name("job name", job), from, to, options));
+  }
+
+  private static JobRequest logged(String job, JobRequest request) {
+    Log.LOG.log(
+        request.isDryRun() ? Level.DEBUG : Level.INFO,
+        "Job %s has request %s of %s: %s"
+            .formatted(Settings.quote(job), request.id(), request.requester(), request.kind()));
+    return request;
+  }
+
+  @Override
+  public Optional<JobRequest> request(String job, String id) {
+    return requests.find(Settings.name("job name", job), id);
+  }
+
+  @Override
+  public boolean cancel(String job, String id) {
+    return requests.cancel(Settings.name("job name", job), id);
+  }
+
+  @Override
+  public boolean forget(String job) {
+    return registry.forget(Settings.name("job name", job), registrations.idUnlessRegistered(job));
   }
 
   @Override

@@ -28,6 +28,7 @@ import dev.soloist.internal.options.LockSettings;
 import dev.soloist.internal.registry.JobRecords;
 import dev.soloist.internal.registry.Records;
 import dev.soloist.internal.registry.Registry;
+import dev.soloist.internal.registry.Requests;
 import dev.soloist.internal.registry.SharedClock;
 import dev.soloist.internal.schedule.Registrations;
 import dev.soloist.internal.time.Timeline;
@@ -87,9 +88,17 @@ public final class DefaultLocker implements Locker {
         new Registrations(store, contests, records, jobRecords, shared, timeline, events);
     BareFirings bare = new BareFirings(contests, store, jobRecords, timeline);
     this.jobs = new DefaultJobGuard(bare, registrations, clock, defaults, drainTimeout);
+    Registry registry = new Registry(store, records, jobRecords, shared);
+    Requests requests =
+        new Requests(
+            registry,
+            records,
+            jobRecords,
+            shared,
+            events.owner(),
+            job -> registrations.onRequests(job::equals));
     this.admin =
-        new DefaultAdmin(
-            store, clock, timeline, acquirer, new Registry(store, records, jobRecords, shared));
+        new DefaultAdmin(store, clock, timeline, acquirer, registry, requests, registrations);
     this.elections = new Elections(acquirer, admin, timeline, drainTimeout);
   }
 

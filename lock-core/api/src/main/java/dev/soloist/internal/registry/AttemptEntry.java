@@ -15,6 +15,7 @@ public record AttemptEntry(
     Optional<Instant> firing,
     int attempt,
     Origin origin,
+    Optional<String> requester,
     Owner owner,
     long token,
     Instant startedAt,
@@ -35,6 +36,7 @@ public record AttemptEntry(
         firing,
         attempt,
         origin,
+        Optional.empty(),
         run.owner(),
         run.token(),
         run.startedAt(),
@@ -45,6 +47,35 @@ public record AttemptEntry(
         OptionalInt.empty());
   }
 
+  public AttemptEntry requestedBy(String who) {
+    return new AttemptEntry(
+        schedule,
+        firing,
+        attempt,
+        origin,
+        Optional.of(who),
+        owner,
+        token,
+        startedAt,
+        endedAt,
+        outcome,
+        exceptionClass,
+        exceptionMessage,
+        exitCode);
+  }
+
+  /**
+   * Returns whether it is a retry or was requested, and so says nothing of the schedule's claims.
+   */
+  public boolean isExtra() {
+    return origin == Origin.RETRY || origin == Origin.REQUEST;
+  }
+
+  @Override
+  public Result result() {
+    return Result.valueOf(outcome.name());
+  }
+
   public AttemptEntry ended(
       Instant at, Outcome how, @Nullable Throwable failure, boolean withMessage, OptionalInt code) {
     Optional<Throwable> thrown = Optional.ofNullable(failure);
@@ -53,6 +84,7 @@ public record AttemptEntry(
         firing,
         attempt,
         origin,
+        requester,
         owner,
         token,
         startedAt,
@@ -75,6 +107,7 @@ public record AttemptEntry(
         block.find("firing", Instant::parse),
         block.get("attempt", Integer::parseInt),
         block.choice("origin", Origin.UNKNOWN),
+        block.find("requester"),
         block.owner(),
         block.get("token", Long::parseLong),
         block.instant("started-at"),
@@ -93,6 +126,7 @@ public record AttemptEntry(
         .set("firing", firing.orElse(null))
         .set("attempt", attempt)
         .set("origin", origin)
+        .set("requester", requester.orElse(null))
         .set("token", token)
         .setOwner(owner)
         .set("started-at", startedAt)

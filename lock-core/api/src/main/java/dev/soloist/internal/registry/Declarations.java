@@ -1,5 +1,6 @@
 package dev.soloist.internal.registry;
 
+import dev.soloist.LockStatus;
 import dev.soloist.LockStoreException;
 import dev.soloist.internal.options.JobSettings;
 import dev.soloist.internal.support.Log;
@@ -42,6 +43,7 @@ public final class Declarations {
       Schedule schedule,
       JobSettings options,
       Instant since,
+      LockStatus status,
       Instant now,
       Consumer<Declared> onReplaced) {
     // After a roll-back, the firings from the other schedule's time are not owed.
@@ -52,7 +54,7 @@ public final class Declarations {
     Declared own = record.find(schedule).orElse(null);
     if (own == null) {
       makeRoom(job, record);
-      own = Declared.of(schedule, since);
+      own = Declared.of(schedule, since, status);
       record.document.blocks.add(own.block);
     }
     own.block.set("superseded", null).set("declared-at", now);

@@ -2,12 +2,16 @@ package dev.soloist.internal.registry;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.soloist.LockStatus;
+import dev.soloist.Outcome;
+import dev.soloist.RunRecord;
 import dev.soloist.internal.options.JobSettings;
 import dev.soloist.jobs.Schedule;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,24 +40,33 @@ public final class Declared {
     }
   }
 
+  /** How the newest firing's last attempt ended. */
+  record LastEnd(Instant firing, long token, boolean succeeded) {}
+
   Declared(Block block) {
     this.block = block;
   }
 
-  static Declared of(Schedule schedule, Instant since) {
+  static Declared of(Schedule schedule, Instant since, LockStatus status) {
     return new Declared(
         new Block(KIND, schedule.id())
             .set("description", schedule.description())
             .set("zone", schedule.zone().orElse(null))
             .set("delay", schedule.delay().orElse(null))
-            .set("since", since));
+            .set("since", since)
+            .set(
+                "claimed-before",
+                status.runs().stream()
+                    .map(RunRecord::firing)
+                    .max(Comparator.naturalOrder())
+                    .orElse(null)));
   }
 
   /** Reads every field, so that damage shows at once. */
   void check() {
     var unused =
         List.of(description(), delay(), declaredAt(), floor(), upcoming(), lag(), declarers());
-    var unusedToo = startWithin();
+    var unusedToo = List.of(settings(), claimedBefore(), lastEnd(), mayHaveBeenRequested(since()));
   }
 
   int size() {
@@ -140,10 +153,57 @@ public final class Declared {
     block.setWords("upcoming", firings).set("lag", lag.isZero() ? null : lag);
   }
 
-  Duration startWithin() {
+  /** Returns the options that a reader without the job's code needs. */
+  JobSettings settings() {
+    JobSettings none = JobSettings.NONE;
+    return none.withStartWithin(option("startWithin", Duration::parse, none.startWithin()))
+        .withCatchUpWindow(option("catchUpWindow", Duration::parse, none.catchUpWindow()))
+        .withMaxAttempts(option("maxAttempts", Integer::parseInt, none.maxAttempts()))
+        .withRetries(option("retries", Integer::parseInt, none.retries()))
+        .withHistory(option("history", Boolean::parseBoolean, true));
+  }
+
+  private <T> T option(String name, Function<String, T> parser, T otherwise) {
+    return block.find(OPTION + name, parser).orElse(otherwise);
+  }
+
+  /** Returns the newest firing that the job had claimed before this schedule was registered. */
+  Optional<Instant> claimedBefore() {
+    return block.find("claimed-before", Instant::parse);
+  }
+
+  /** Widens the range of firings that requests have run, which outlasts their history. */
+  public void noteRequested(Instant firing) {
+    List<Instant> ends = block.words("requested", Instant::parse);
+    ends.add(firing);
+    block.setWords("requested", List.of(Collections.min(ends), Collections.max(ends)));
+  }
+
+  boolean mayHaveBeenRequested(Instant firing) {
+    List<Instant> ends = block.words("requested", Instant::parse);
+    return ends.stream().anyMatch(end -> !end.isAfter(firing))
+        && ends.stream().anyMatch(end -> !end.isBefore(firing));
+  }
+
+  Optional<LastEnd> lastEnd() {
     return block
-        .find(OPTION + "startWithin", Duration::parse)
-        .orElse(JobSettings.NONE.startWithin());
+        .find("last-token", Long::parseLong)
+        .map(
+            token ->
+                new LastEnd(
+                    block.instant("last-firing"), token, block.find("last-failed").isEmpty()));
+  }
+
+  /** Notes how a run ended, unless it only made up for an older firing. */
+  public void noteEnd(AttemptEntry run) {
+    Instant firing = run.firing().orElse(run.startedAt());
+    if (lastEnd()
+        .filter(
+            last -> run.token() < last.token() || (run.isExtra() && firing.isBefore(last.firing())))
+        .isEmpty()) {
+      block.set("last-firing", firing).set("last-token", run.token());
+      block.set("last-failed", run.outcome() == Outcome.SUCCEEDED ? null : true);
+    }
   }
 
   Map<String, String> options() {

@@ -16,10 +16,14 @@ import java.util.BitSet;
  * @param spreadJobs a bit for each job that it takes a share of. Jobs that share a bit can make it
  *     seem to have one more, which costs that job the wait for another replica to step in.
  */
-record Heartbeat(String id, Owner owner, Instant seenAt, Instant clock, BitSet spreadJobs)
+record Heartbeat(
+    String id, Owner owner, String version, Instant seenAt, Instant clock, BitSet spreadJobs)
     implements Replica {
   static final String PREFIX = "replicas/";
-  static final Duration PERIOD = Duration.ofSeconds(5);
+  static final Duration PERIOD = Duration.ofMillis(5500);
+
+  /** This release. A test holds it to the version of the build. */
+  static final String VERSION = "0.1.0";
 
   /** A replica that has been silent for longer is taken for dead. */
   static final Duration LIVE_FOR = Duration.ofSeconds(12);
@@ -37,6 +41,7 @@ record Heartbeat(String id, Owner owner, Instant seenAt, Instant clock, BitSet s
             new Heartbeat(
                 entry.key().substring(PREFIX.length()),
                 document.head.owner(),
+                document.head.find("version").orElse("unknown"),
                 document.head.instant("seen-at"),
                 document.head.instant("clock"),
                 BitSet.valueOf(
@@ -49,7 +54,12 @@ record Heartbeat(String id, Owner owner, Instant seenAt, Instant clock, BitSet s
   String write() {
     Document document = Document.empty();
     String spread = Base64.getEncoder().encodeToString(spreadJobs.toByteArray());
-    document.head.setOwner(owner).set("seen-at", seenAt).set("clock", clock);
+    document
+        .head
+        .setOwner(owner)
+        .set("version", version)
+        .set("seen-at", seenAt)
+        .set("clock", clock);
     document.head.set("spread", spread.isEmpty() ? null : spread);
     return document.toString();
   }
@@ -58,8 +68,9 @@ record Heartbeat(String id, Owner owner, Instant seenAt, Instant clock, BitSet s
     return Duration.between(seenAt, now).compareTo(LIVE_FOR) < 0;
   }
 
+  /** Rounded to 10 ms, since the last reading of the store's clock is a moment old. */
   @Override
   public Duration clockOffset() {
-    return Duration.between(seenAt, clock);
+    return Duration.ofMillis(Math.round(Duration.between(seenAt, clock).toMillis() / 10.0) * 10);
   }
 }

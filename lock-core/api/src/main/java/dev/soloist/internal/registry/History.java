@@ -6,10 +6,12 @@ import dev.soloist.internal.support.Log;
 import dev.soloist.jobs.HistoryEntry;
 import dev.soloist.spi.RecordStore;
 import java.lang.System.Logger.Level;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
@@ -20,15 +22,26 @@ import java.util.stream.Stream;
  * A job's older history, in a ring of pages, so that a run rewrites only the job's small record.
  * The failures on a page that is overwritten move to a record of their own.
  */
-final class History {
+public final class History {
   private static final int PAGE_SIZE = 10;
   private static final int PAGES = 10;
   private static final int MAX_FAILURES = 20;
+  private static final int MAX_RESULTS = 20;
+
+  /** How many entries the history has before only failures are left. */
+  public static final int KEPT_WHOLE = PAGES * PAGE_SIZE;
 
   /** The newest entries stay in the job's record, where they can still be changed. */
   private static final int KEPT_BACK = 2;
 
   private final Records records;
+
+  /**
+   * An entry as it is stored.
+   *
+   * @param madeUp whether a success of one of its firings has since dropped out of the history
+   */
+  record Kept(HistoryEntry entry, boolean madeUp) {}
 
   History(Records records) {
     this.records = records;
@@ -56,6 +69,29 @@ final class History {
         : ((MissedEntry) entry).cause() != HistoryEntry.Cause.PAUSED;
   }
 
+  static boolean covers(HistoryEntry entry, Instant firing) {
+    return entry instanceof AttemptEntry run
+        ? run.firing().equals(Optional.of(firing))
+        : ((MissedEntry) entry).covers(firing);
+  }
+
+  /** Returns whether no entry has been overwritten yet. */
+  static boolean isWhole(JobRecord record) {
+    return record.nextPage() <= PAGES;
+  }
+
+  /** Returns the results that a head remembers, followed by those of newer entries. */
+  static List<HistoryEntry.Result> recentResults(Block head, List<Block> newer) {
+    List<HistoryEntry.Result> results = new ArrayList<>();
+    for (String word : head.words("results", word -> word)) {
+      Stream.of(HistoryEntry.Result.values())
+          .filter(known -> Block.word(known).equals(word))
+          .forEach(results::add);
+    }
+    newer.forEach(block -> results.add(entry(block).result()));
+    return List.copyOf(results.subList(Math.max(0, results.size() - MAX_RESULTS), results.size()));
+  }
+
   /** A later entry of the same identity replaces an earlier one. */
   private static Object identity(HistoryEntry entry) {
     return entry instanceof AttemptEntry run ? run.token() : entry;
@@ -71,6 +107,8 @@ final class History {
       long number = record.nextPage();
       records.replace(pageKey(job, number), old -> page(job, number, oldest, readLeniently(old)));
       record.document.blocks.removeAll(oldest);
+      Block head = record.document.head;
+      head.setWords("results", recentResults(head, oldest).stream().map(Block::word).toList());
       record.document.head.set("next-page", number + 1);
     }
   }
@@ -93,7 +131,14 @@ final class History {
   private void keepFailures(String job, List<Block> dropped) {
     List<Block> failures =
         dropped.stream().filter(block -> isEntry(block) && isFailure(entry(block))).toList();
-    if (failures.isEmpty()) {
+    List<Instant> madeUp =
+        dropped.stream()
+            .filter(block -> block.is(AttemptEntry.KIND))
+            .map(AttemptEntry::read)
+            .filter(run -> !isFailure(run) && (run.attempt() > 1 || run.isExtra()))
+            .flatMap(run -> run.firing().stream())
+            .toList();
+    if (failures.isEmpty() && madeUp.isEmpty()) {
       return;
     }
     records.replace(
@@ -105,6 +150,12 @@ final class History {
             kept.blocks.removeIf(each -> isEntry(each) && identity(entry(each)).equals(identity));
             kept.blocks.add(failure);
           }
+          kept.blocks.stream()
+              .filter(
+                  each ->
+                      isEntry(each)
+                          && madeUp.stream().anyMatch(firing -> covers(entry(each), firing)))
+              .forEach(each -> each.set("made-up", true));
           kept.blocks.subList(0, Math.max(0, kept.blocks.size() - MAX_FAILURES)).clear();
           return kept.toString();
         });
@@ -128,31 +179,38 @@ final class History {
 
   /** Streams the entries, the last recorded first. */
   Stream<HistoryEntry> read(String job, JobRecord record) {
-    long next = record.nextPage();
-    Stream<List<HistoryEntry>> pages =
-        LongStream.iterate(next - 1, page -> page >= Math.max(0, next - PAGES), page -> page - 1)
-            .mapToObj(page -> entriesAt(pageKey(job, page), page));
-    Stream<List<HistoryEntry>> failures =
-        Stream.of(failuresKey(job)).filter(key -> next > PAGES).map(key -> entriesAt(key, -1));
-    Set<Object> seen = new HashSet<>();
     AtomicInteger count = new AtomicInteger();
-    return Stream.of(Stream.of(record.entries()), pages, failures)
-        .flatMap(Function.identity())
-        .flatMap(History::reversed)
-        .filter(entry -> seen.add(identity(entry)))
-        .filter(entry -> count.incrementAndGet() <= PAGES * PAGE_SIZE || isFailure(entry))
-        .limit(PAGES * PAGE_SIZE + MAX_FAILURES);
+    return readAll(job, record)
+        .map(Kept::entry)
+        .filter(entry -> count.incrementAndGet() <= KEPT_WHOLE || isFailure(entry))
+        .limit(KEPT_WHOLE + MAX_FAILURES);
   }
 
-  private List<HistoryEntry> entriesAt(String key, long page) {
+  /** Streams all that is stored, which can be a few entries more. */
+  Stream<Kept> readAll(String job, JobRecord record) {
+    long next = record.nextPage();
+    Stream<List<Block>> pages =
+        LongStream.iterate(next - 1, page -> page >= Math.max(0, next - PAGES), page -> page - 1)
+            .mapToObj(page -> entriesAt(pageKey(job, page), page));
+    Stream<List<Block>> failures =
+        Stream.of(failuresKey(job)).filter(key -> !isWhole(record)).map(key -> entriesAt(key, -1));
+    Set<Object> seen = new HashSet<>();
+    return Stream.of(Stream.of(record.entryBlocks()), pages, failures)
+        .flatMap(Function.identity())
+        .flatMap(History::reversed)
+        .map(block -> new Kept(entry(block), block.find("made-up").isPresent()))
+        .filter(kept -> seen.add(identity(kept.entry())));
+  }
+
+  private List<Block> entriesAt(String key, long page) {
     Document document = readLeniently(records.read(key));
     return document.head.find("page", Long::parseLong).orElse(-1L) != page
         ? List.of()
-        : document.blocks.stream().filter(History::isEntry).map(History::entry).toList();
+        : document.blocks.stream().filter(History::isEntry).toList();
   }
 
-  private static Stream<HistoryEntry> reversed(List<HistoryEntry> entries) {
-    List<HistoryEntry> copy = new ArrayList<>(entries);
+  private static Stream<Block> reversed(List<Block> entries) {
+    List<Block> copy = new ArrayList<>(entries);
     Collections.reverse(copy);
     return copy.stream();
   }

@@ -1,25 +1,32 @@
 package dev.soloist.internal.registry;
 
+import dev.soloist.LockStatus;
 import dev.soloist.Outcome;
+import dev.soloist.RunRecord;
 import dev.soloist.jobs.HistoryEntry;
+import dev.soloist.jobs.JobRequest;
 import dev.soloist.jobs.Schedule;
 import dev.soloist.spi.RecordStore;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job's record: its schedules, pauses, pending retries and newest history. One thread loads it,
- * changes it and writes it back. A change may be made again after a lost reply, so each is safe to
- * repeat.
+ * A job's record: its schedules, pauses, pending retries, requests and newest history. One thread
+ * loads it, changes it and writes it back. A change may be made again after a lost reply, so each
+ * is safe to repeat.
  */
 public final class JobRecord {
   static final String PREFIX = "jobs/";
   private static final int MAX_PAUSES = 20;
   private static final int MAX_HANDLED = 32;
+  private static final int MAX_ENDED_REQUESTS = 10;
+  private static final Duration REQUESTS_KEPT_FOR = Duration.ofDays(7);
 
   final Document document;
   private final List<Runnable> afterWrite = new ArrayList<>();
@@ -27,7 +34,8 @@ public final class JobRecord {
   private JobRecord(Document document) {
     this.document = document;
     schedules().forEach(Declared::check);
-    var unused = List.of(pauses(), retries(), entries(), nextPage());
+    var unused = List.of(pauses(), retries(), entries(), nextPage(), forgottenAtToken());
+    requests().forEach(request -> request.view(Instant.EPOCH));
   }
 
   static JobRecord read(RecordStore.@Nullable Entry entry) {
@@ -92,6 +100,70 @@ public final class JobRecord {
       }
     }
     return false;
+  }
+
+  /** Returns the requests, oldest first. */
+  public List<StoredRequest> requests() {
+    return document.all(StoredRequest.KIND).stream()
+        .map(StoredRequest::new)
+        .filter(StoredRequest::isOfKnownKind)
+        .toList();
+  }
+
+  public Optional<StoredRequest> request(String id) {
+    return requests().stream().filter(request -> request.id().equals(id)).findAny();
+  }
+
+  void add(StoredRequest request, Instant now) {
+    if (request(request.id()).isEmpty()) {
+      requests().stream().filter(old -> old.isExpiredAt(now)).forEach(old -> old.expire(now));
+      dropOldRequests(now);
+      document.blocks.add(request.block);
+    }
+  }
+
+  /** Every run rewrites this record, so ended requests are bounded in number, size and age. */
+  public void dropOldRequests(Instant now) {
+    List<StoredRequest> newestFirst =
+        requests().stream()
+            .filter(request -> !request.isOpen() && request.taker().isEmpty())
+            .sorted(Comparator.comparing(StoredRequest::movedAt).reversed())
+            .toList();
+    int count = 0;
+    int steps = 0;
+    for (StoredRequest request : newestFirst) {
+      steps += request.steps().size();
+      Duration keptFor = request.isDryRun() ? StoredRequest.PATIENCE : REQUESTS_KEPT_FOR;
+      if (++count > MAX_ENDED_REQUESTS
+          || steps > 3 * JobRequest.MAX_FIRINGS
+          || now.isAfter(request.movedAt().plus(keptFor))) {
+        document.blocks.remove(request.block);
+      }
+    }
+  }
+
+  /** Retires the job, until it is declared or runs again. */
+  void forget(LockStatus status, Instant now) {
+    document.blocks.removeIf(block -> block.is(Declared.KIND) || block.is(PendingRetry.KIND));
+    requests().forEach(each -> each.end(JobRequest.State.CANCELLED, "The job was forgotten.", now));
+    document.head.set("forgotten-at-token", lastToken(status));
+  }
+
+  boolean isForgotten(LockStatus status) {
+    return forgottenAtToken().filter(token -> token >= lastToken(status)).isPresent();
+  }
+
+  private Optional<Long> forgottenAtToken() {
+    return document.head.find("forgotten-at-token", Long::parseLong);
+  }
+
+  private static long lastToken(LockStatus status) {
+    return status.lastRun().map(RunRecord::token).orElse(0L);
+  }
+
+  /** Returns the results of the newest entries, also of those that have moved to a page. */
+  List<HistoryEntry.Result> recentResults() {
+    return History.recentResults(document.head, entryBlocks());
   }
 
   /** Returns whether some replica has acted on this end of a run. */

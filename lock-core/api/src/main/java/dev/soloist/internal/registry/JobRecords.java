@@ -3,6 +3,7 @@ package dev.soloist.internal.registry;
 import static java.util.Objects.requireNonNull;
 
 import dev.soloist.LockStoreException;
+import dev.soloist.RunRecord;
 import dev.soloist.internal.support.Log;
 import dev.soloist.internal.support.Threads;
 import dev.soloist.internal.time.Timeline;
@@ -10,6 +11,7 @@ import dev.soloist.jobs.HistoryEntry;
 import dev.soloist.spi.Settings;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -18,6 +20,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads and changes jobs' records, at once or in the background. */
 public final class JobRecords {
@@ -84,6 +87,23 @@ public final class JobRecords {
   /** Streams the history that ends in this record, the last recorded first. */
   public Stream<HistoryEntry> history(String job, JobRecord record) {
     return history.read(job, record);
+  }
+
+  /** Reads the whole history, to say which of a schedule's firings a request may run. */
+  public PastFirings past(
+      String job,
+      JobRecord record,
+      Declared declared,
+      @Nullable RunRecord claim,
+      boolean running,
+      Instant now) {
+    return new PastFirings(
+        declared,
+        history.readAll(job, record).toList(),
+        History.isWhole(record),
+        claim,
+        running,
+        now);
   }
 
   /** Changes the record on this thread, and returns it as it then is. */

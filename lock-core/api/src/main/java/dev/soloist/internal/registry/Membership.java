@@ -18,8 +18,8 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This replica among the others. Each beat reads the store's clock, writes one heartbeat and scans
- * those of the others, however many jobs there are.
+ * This replica among the others. Each beat writes one heartbeat and scans those of the others,
+ * however many jobs there are. It reads the store's clock unless the {@link Inbox} just has.
  */
 public final class Membership {
   private static final long FIRST_PERIOD = Duration.ofMillis(500).toNanos();
@@ -36,7 +36,7 @@ public final class Membership {
     void onRejoined();
   }
 
-  final String id = UUID.randomUUID().toString().substring(0, 13).replace("-", "");
+  public final String id = UUID.randomUUID().toString().substring(0, 13).replace("-", "");
   final Peers peers;
   private final Records records;
   private final SharedClock clock;
@@ -111,7 +111,7 @@ public final class Membership {
     beating.lock();
     try {
       if (!closed) {
-        clock.measure();
+        clock.measureUnlessFresh();
         clockKnown |= clock.isTheStores();
         exchangeHeartbeats();
         clockKnown = true;
@@ -148,7 +148,7 @@ public final class Membership {
     BitSet spread = new BitSet();
     jobs.spreadJobs().forEach(job -> spread.set(Heartbeat.bitOf(job)));
     Instant own = clock.own();
-    String text = new Heartbeat(id, owner, clock.at(own), own, spread).write();
+    String text = new Heartbeat(id, owner, Heartbeat.VERSION, clock.at(own), own, spread).write();
     String written = records.write(key, text, version).orElse(null);
     RecordStore.Entry found = null;
     if (written == null) {

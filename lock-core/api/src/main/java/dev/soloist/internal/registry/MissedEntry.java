@@ -24,6 +24,11 @@ public record MissedEntry(String schedule, Instant first, Instant last, long cou
     return block.set("first", first).set("last", last).set("count", count).set("cause", cause);
   }
 
+  @Override
+  public Result result() {
+    return Result.MISSED;
+  }
+
   public boolean covers(Instant firing) {
     return !firing.isBefore(first) && !firing.isAfter(last);
   }

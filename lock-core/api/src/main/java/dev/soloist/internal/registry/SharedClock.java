@@ -24,11 +24,14 @@ public final class SharedClock {
   /** A clock that is further behind than this is believed only if most replicas agree with it. */
   static final Duration ABSURD = Duration.ofMinutes(5);
 
+  private static final long FRESH_FOR = Duration.ofSeconds(2).toNanos();
+
   private final LockStore store;
   private final Clock own;
   private final Timeline timeline;
   private @Nullable StoreClock readings;
   private volatile StoreClock.@Nullable Bounds ofStore;
+  private volatile long freshUntil = Long.MIN_VALUE;
   private volatile List<StoreClock.Bounds> ofPeers = List.of();
 
   public SharedClock(LockStore store, Clock own, Timeline timeline) {
@@ -41,6 +44,23 @@ public final class SharedClock {
   public void measure() {
     long sentAt = timeline.now();
     StoreCalls.call(store, store::ping).ifPresent(told -> observe(told, sentAt, timeline.now()));
+  }
+
+  void measureUnlessFresh() {
+    if (timeline.now() >= freshUntil) {
+      measure();
+    }
+  }
+
+  /** Takes the store's time from the answer to a read, which saves asking for it. */
+  void see(RecordStore.Read read, long sentAt) {
+    Instant told = read.time();
+    if (told != null && isTheStores()) {
+      observe(told, sentAt, timeline.now());
+    }
+    if ((told != null) == isTheStores()) {
+      freshUntil = sentAt + FRESH_FOR;
+    }
   }
 
   private synchronized void observe(Instant told, long sentAt, long answeredAt) {

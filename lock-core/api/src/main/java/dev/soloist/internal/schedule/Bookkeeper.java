@@ -3,6 +3,7 @@ package dev.soloist.internal.schedule;
 import dev.soloist.LockStatus;
 import dev.soloist.Outcome;
 import dev.soloist.RunRecord;
+import dev.soloist.internal.acquire.Purpose;
 import dev.soloist.internal.job.JobFiring;
 import dev.soloist.internal.options.JobSettings;
 import dev.soloist.internal.registry.AttemptEntry;
@@ -11,13 +12,14 @@ import dev.soloist.internal.registry.Declared;
 import dev.soloist.internal.registry.JobRecord;
 import dev.soloist.internal.registry.JobRecords;
 import dev.soloist.internal.registry.Pause;
-import dev.soloist.internal.registry.PendingRetry;
+import dev.soloist.internal.registry.SharedClock;
 import dev.soloist.jobs.CatchUp;
 import dev.soloist.jobs.HistoryEntry.Origin;
 import dev.soloist.jobs.Schedule;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -27,9 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class Bookkeeper {
   private static final int UPCOMING = 8;
 
-  /** How long the replica of a retry has to record its end, once its lock is free. */
-  private static final Duration PATIENCE = Duration.ofSeconds(12);
-
+  final ExtraRuns extras;
   private final JobRecords records;
   private final Declarations declarations;
   private final Timetable timetable;
@@ -39,16 +39,15 @@ final class Bookkeeper {
   private final Instant registeredAt;
   private final MissedFirings missed;
   private final Retries retries;
+  private final RequestedRuns requests;
+  private final SharedClock clock;
 
   private volatile Instant declareAt = Times.NONE;
   private volatile Instant relistAt = Times.NONE;
   private volatile long crashNoted;
-  private volatile @Nullable Vanished vanished;
-
-  private record Vanished(PendingRetry retry, Instant since) {}
 
   /** What the record says of this schedule. */
-  record Summary(Declared declared, List<Pause> pauses, List<PendingRetry> retries) {}
+  record Summary(Declared declared, List<Pause> pauses, ExtraRun.Pending extras) {}
 
   Bookkeeper(Services services, Timetable timetable, JobFiring job, Instant registeredAt) {
     this.records = services.records();
@@ -59,7 +58,11 @@ final class Bookkeeper {
     this.options = job.options();
     this.registeredAt = registeredAt;
     this.missed = new MissedFirings(timetable, services.events(), options.history(), registeredAt);
-    this.retries = new Retries(job, schedule, services.events());
+    this.clock = services.clock();
+    BiConsumer<JobRecord, AttemptEntry> noteVanished = (record, run) -> noteEnd(record, run, false);
+    this.retries = new Retries(job, schedule, services.events(), noteVanished);
+    this.requests = new RequestedRuns(services, timetable, job, noteVanished);
+    this.extras = new ExtraRuns(records, name, retries, requests);
   }
 
   Instant declareAt() {
@@ -98,13 +101,15 @@ final class Bookkeeper {
               }
               record.setPaused(claims.paused(), pauseChangedAt);
               noteFailure(record, declared, claims.last());
+              boolean busy = claims.full() || extras.takenIn(record).isPresent();
+              requests.lookAfter(record, declared, claims, busy);
             });
     if (due) {
       declareAt = now.plus(Declarations.RENEWED_AFTER);
     }
-    updated = settleVanished(updated, inspect, now);
+    updated = extras.settleVanished(updated, inspect, now);
     return new Summary(
-        updated.find(schedule).orElseThrow(), updated.pauses(), retries.pendingIn(updated));
+        updated.find(schedule).orElseThrow(), updated.pauses(), extras.pendingIn(updated, now));
   }
 
   private Declared declare(JobRecord record, Claims claims, Instant now) {
@@ -115,6 +120,7 @@ final class Bookkeeper {
             schedule,
             options,
             registeredAt,
+            claims.status(),
             now,
             old -> missed.giveUpReplaced(record, old, claims.newest(), now));
     list(declared, Times.later(claims.newest(), declared.ranThrough()));
@@ -132,6 +138,7 @@ final class Bookkeeper {
   private void noteFailure(JobRecord record, Declared declared, @Nullable RunRecord last) {
     if (last != null
         && options.retries() > 0
+        && !Purpose.isExtra(last.holderId())
         && last.outcome() == Outcome.FAILED
         && last.firing().isAfter(declared.ranThrough())
         && !record.isHandled(entryOf(last))) {
@@ -149,31 +156,9 @@ final class Bookkeeper {
         run.attempt() > 1 ? Origin.RERUN : Origin.UNKNOWN);
   }
 
-  private JobRecord settleVanished(JobRecord record, Supplier<LockStatus> inspect, Instant now) {
-    PendingRetry taken =
-        retries.pendingIn(record).stream()
-            .filter(one -> one.taker() != null)
-            .findAny()
-            .orElse(null);
-    if (taken == null) {
-      return record;
-    }
-    LockStatus status = inspect.get();
-    Vanished known = vanished;
-    if (status.holders().stream()
-        .anyMatch(one -> !one.released() && one.id().equals(taken.taker()))) {
-      vanished = null;
-    } else if (known == null || !known.retry().equals(taken)) {
-      vanished = new Vanished(taken, now);
-    } else if (now.isAfter(known.since().plus(PATIENCE))) {
-      return records.update(name, fresh -> retries.afterVanished(fresh, taken, status));
-    }
-    return record;
-  }
-
   /** Keeps a run that left no outcome, before the next claim replaces it. */
   void noteCrash(RunRecord run) {
-    if (options.history() && crashNoted != run.token()) {
+    if (options.history() && !Purpose.isExtra(run.holderId()) && crashNoted != run.token()) {
       crashNoted = run.token();
       AttemptEntry entry = entryOf(run);
       records.submit(
@@ -214,66 +199,70 @@ final class Bookkeeper {
     }
   }
 
-  /** Returns whether this replica has the retry. */
-  boolean take(PendingRetry waiting, PendingRetry taken) {
-    return records
-        .update(name, record -> retries.take(record, waiting, taken))
-        .retries()
-        .contains(taken);
-  }
-
-  void putBack(PendingRetry taken) {
-    records.submit(name, record -> retries.putBack(record, taken));
-  }
-
-  /**
-   * Records the end of a run of this replica's.
-   *
-   * @param taken the retry that it was, if any
-   * @param onWritten given the retries that are then pending
-   */
-  void ended(
-      AttemptEntry run,
-      boolean threw,
-      @Nullable PendingRetry taken,
-      Consumer<List<PendingRetry>> onWritten) {
+  /** Records the end of a firing's run on this replica, and then tells what is pending. */
+  void ended(AttemptEntry run, boolean threw, Consumer<ExtraRun.Pending> onWritten) {
     boolean needed =
         options.history()
             || options.catchUp() != CatchUp.NONE
             || options.retries() > 0
             || threw
-            || taken != null
             || run.firing().filter(firing -> !firing.isBefore(relistAt)).isPresent();
-    if (!needed) {
-      return;
+    if (needed) {
+      ended(
+          run,
+          onWritten,
+          record -> {
+            if (run.outcome() == Outcome.UNFINISHED) {
+              record.handle(run);
+            } else {
+              retries.afterRun(record, run, threw);
+            }
+          });
     }
+  }
+
+  /** Records the end of any run on this replica, together with a further change. */
+  void ended(AttemptEntry run, Consumer<ExtraRun.Pending> onWritten, Consumer<JobRecord> change) {
     records.submit(
         name,
         record -> {
           noteEnd(record, run, true);
-          if (taken != null) {
-            retries.afterRetry(record, taken, run, threw);
-          } else if (run.outcome() == Outcome.UNFINISHED) {
-            record.handle(run);
-          } else {
-            retries.afterRun(record, run, threw);
-          }
-          List<PendingRetry> pending = retries.pendingIn(record);
+          change.accept(record);
+          ExtraRun.Pending pending = extras.pendingIn(record, clock.dueThrough());
           record.afterWrite(() -> onWritten.accept(pending));
         });
   }
 
   private void noteEnd(JobRecord record, AttemptEntry run, boolean firstHand) {
-    run.firing().ifPresent(firing -> missed.ranAfterAll(record, firing));
+    boolean requested = run.origin() == Origin.REQUEST;
+    if (!requested) {
+      run.firing().ifPresent(firing -> missed.ranAfterAll(record, firing));
+    }
     if (options.history()) {
       record.put(run, firstHand);
     }
-    Declared declared = record.find(schedule).orElse(null);
     Instant end = run.endedAt().orElse(run.startedAt());
-    if (declared == null || run.origin() == Origin.RETRY) {
+    Instant firing = run.firing().orElse(end);
+    if (run.outcome() == Outcome.SUCCEEDED) {
+      requests.afterSuccess(record, firing);
+      if (requested) {
+        retries.afterRequestedSuccess(record, firing, run.attempt());
+      }
+    }
+    Declared declared = record.find(schedule).orElse(null);
+    if (declared == null) {
       return;
     }
-    Instant firing = run.firing().orElse(end);
+    declared.noteEnd(run);
+    if (run.isExtra()) {
+      if (requested
+          && !firing.isAfter(declared.missedThrough())
+          && declared.upcoming().stream().anyMatch(listed -> !listed.isAfter(firing))) {
+        // It has claimed a missed firing.
+        list(declared, firing);
+      }
+      return;
+    }
     if (!firing.isBefore(declared.ranThrough())) {
       list(declared, firing);
     }

@@ -61,7 +61,7 @@ final class FiringBacklog implements Backlog {
   private @Nullable Instant toRepeat;
 
   private Instant busyUntil = NONE;
-  private boolean busyWithRetry;
+  private boolean busyWithExtra;
   private Cause cause = Cause.LATE;
   private Instant failedAt = NONE;
   private boolean failing;
@@ -129,7 +129,7 @@ final class FiringBacklog implements Backlog {
       boolean superseded = !next.equals(Times.NEVER) && !timetable.dueTime(next).isAfter(now);
       boolean failed = !due.isAfter(failedAt.plus(SharedClock.TOLERANCE));
       boolean late = now.isAfter(due.plus(options.startWithin()));
-      if (!((failed && (superseded || late)) || (busyWithRetry && superseded))) {
+      if (!((failed && (superseded || late)) || (busyWithExtra && superseded))) {
         return;
       }
       deferred.pollFirst();
@@ -195,9 +195,9 @@ final class FiringBacklog implements Backlog {
     if (last != null) {
       busyUntil = claims.running() ? now : requireNonNullElse(last.finishedAt(), NONE);
     }
-    busyWithRetry =
+    busyWithExtra =
         claims.full()
-            && claims.status().holders().stream().anyMatch(one -> Purpose.isRetry(one.id()));
+            && claims.status().holders().stream().anyMatch(one -> Purpose.isExtra(one.id()));
     // A claim that is still open may be another replica's that timed out, and is given back.
     boolean inDoubt = open && now.isBefore(recoveredAt.plus(RECOVERY));
     deferred.headSet(claimed, !inDoubt).clear();
@@ -244,9 +244,9 @@ final class FiringBacklog implements Backlog {
       cause = Cause.PAUSED;
     } else if (refusal instanceof AcquireResult.Busy busy) {
       cause = Cause.BUSY;
-      // A retry must not cost a newer firing its run.
-      busyWithRetry = busy.holder() != null && Purpose.isRetry(busy.holder().id());
-      if (busyWithRetry) {
+      // A retry or a request must not cost a newer firing its run.
+      busyWithExtra = busy.holder() != null && Purpose.isExtra(busy.holder().id());
+      if (busyWithExtra) {
         defer(firing);
       }
     }
@@ -333,7 +333,7 @@ final class FiringBacklog implements Backlog {
       return new Owed(late, passed ? readyAt(late) : readyAt(late).plus(SCHEDULERS_TURN), true);
     }
     if (waiting != null) {
-      return new Owed(waiting, readyAt(waiting), busyWithRetry);
+      return new Owed(waiting, readyAt(waiting), busyWithExtra);
     }
     // Its claim is in doubt, so it is looked at again.
     return deferred.isEmpty() ? null : new Owed(deferred.first(), NONE, true);

@@ -8,6 +8,7 @@ import dev.soloist.LockEvent;
 import dev.soloist.internal.event.Events;
 import dev.soloist.internal.registry.AttemptEntry;
 import dev.soloist.internal.registry.Declared;
+import dev.soloist.internal.registry.History;
 import dev.soloist.internal.registry.JobRecord;
 import dev.soloist.internal.registry.MissedEntry;
 import dev.soloist.internal.registry.Pause;
@@ -26,9 +27,6 @@ import java.util.stream.Stream;
  * them, so each is told of once.
  */
 final class MissedFirings {
-  /** How many entries the history has before only failures are left. */
-  private static final int KEPT_WHOLE = 100;
-
   private final Timetable timetable;
   private final Schedule schedule;
   private final Events events;
@@ -69,7 +67,7 @@ final class MissedFirings {
     List<Instant> known = new ArrayList<>();
     declared.map(Declared::ranThrough).ifPresent(known::add);
     for (HistoryEntry entry : record.entries()) {
-      if (entry.schedule().equals(schedule.id())) {
+      if (isOfSchedule(entry)) {
         known.add(lastFiring(entry));
       }
     }
@@ -127,10 +125,10 @@ final class MissedFirings {
 
   /** Records a firing that the history, as far as it reaches back, knows nothing of. */
   void noteUnconfirmed(JobRecord record, Stream<HistoryEntry> history, Instant firing) {
-    List<HistoryEntry> newest = history.limit(KEPT_WHOLE).toList();
-    boolean reaches = newest.size() < KEPT_WHOLE;
+    List<HistoryEntry> newest = history.limit(History.KEPT_WHOLE).toList();
+    boolean reaches = newest.size() < History.KEPT_WHOLE;
     for (HistoryEntry entry : newest) {
-      if (entry.schedule().equals(schedule.id())) {
+      if (isOfSchedule(entry)) {
         Instant last = lastFiring(entry);
         if (entry instanceof MissedEntry missed ? missed.covers(firing) : last.equals(firing)) {
           return;
@@ -141,6 +139,12 @@ final class MissedFirings {
     if (reaches) {
       add(record, new MissedEntry(schedule.id(), firing, firing, 1, Cause.UNCONFIRMED));
     }
+  }
+
+  /** A requested run says nothing of the firings before it. */
+  private boolean isOfSchedule(HistoryEntry entry) {
+    return entry.schedule().equals(schedule.id())
+        && !(entry instanceof AttemptEntry run && run.requester().isPresent());
   }
 
   private static Instant lastFiring(HistoryEntry entry) {

@@ -5,11 +5,8 @@ import static dev.soloist.internal.schedule.Times.earlier;
 import static dev.soloist.internal.schedule.Times.later;
 
 import dev.soloist.internal.options.JobSettings;
-import dev.soloist.internal.registry.PendingRetry;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
-import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -32,14 +29,21 @@ final class Planner {
 
   private static final Duration LONGEST_LAUNCH_TIMEOUT = Duration.ofHours(1);
 
-  /** A firing for the scheduler, which is a retry if that is set. */
-  record Launch(Instant firing, @Nullable PendingRetry retry) {}
+  /** A request that waits for a busy job is kept from expiring. */
+  private static final Duration REQUEST_POLL = Duration.ofMinutes(1);
+
+  /** A firing for the scheduler, which is a retry or was requested if that is set. */
+  record Launch(Instant firing, @Nullable ExtraRun extra) {
+    boolean isRequested() {
+      return extra != null && extra.requester() != null;
+    }
+  }
 
   private final Backlog backlog;
   private final JobSettings options;
   private final boolean hasTimes;
 
-  private List<PendingRetry> retries = List.of();
+  private ExtraRun.Pending extras = ExtraRun.Pending.NONE;
   private boolean paused;
   private boolean full;
   private boolean overdue;
@@ -72,12 +76,15 @@ final class Planner {
     backlog.see(claims, now);
   }
 
-  void setRetries(List<PendingRetry> pending) {
-    retries = pending;
+  void setExtras(ExtraRun.Pending pending, Instant now) {
+    if (pending.requested() && !extras.requested()) {
+      quietSince = now;
+    }
+    extras = pending;
   }
 
-  boolean hasRetries() {
-    return !retries.isEmpty();
+  boolean hasExtras() {
+    return extras.any();
   }
 
   boolean isPaused() {
@@ -121,10 +128,17 @@ final class Planner {
     return overdue;
   }
 
-  /** Returns the launch that the scheduler is calling for, or null if the firing is its own. */
-  @Nullable Launch takeLaunch(Instant firing, Instant now) {
-    Launch launch = outstanding;
-    if (launch == null || (hasTimes && !launch.firing().equals(firing))) {
+  /** Returns the launch that the scheduler is calling for, or null if none is waiting for it. */
+  @Nullable Launch takeLaunch(Instant firing, boolean requested, Instant now) {
+    ExtraRun next = extras.next();
+    // A request's launch may be one that has timed out, or another replica's in a Quartz cluster.
+    Launch launch =
+        requested && outstanding == null && next != null
+            ? new Launch(next.firing(), next)
+            : outstanding;
+    if (launch == null
+        || launch.isRequested() != requested
+        || ((hasTimes || requested) && !launch.firing().equals(firing))) {
       return null;
     }
     outstanding = null;
@@ -162,34 +176,26 @@ final class Planner {
     return ownRuns > 0 && options.lock().mode().limit() == 1;
   }
 
-  /** Firings come before retries, but a long catch-up lets one in between. */
+  /** Firings come before extra runs, but a long catch-up lets one in between. */
   private @Nullable Launch choose(Instant now) {
     Backlog.Owed owed = backlog.owed(now);
     boolean ready =
         owed != null
             && !now.isBefore(owed.readyAt())
             && !(owed.waitsForLock() && (full || isSettling()));
-    PendingRetry retry = nextRetry();
-    boolean retryReady = retry != null && !full && !now.isBefore(retry.due());
-    boolean retriesTurn =
+    ExtraRun extra = extras.next();
+    boolean extrasTurn =
         owed == null
             || now.isBefore(owed.readyAt())
-            || (owed.waitsForLock() && lastLaunch != null && lastLaunch.retry() == null);
-    if (retry != null && retryReady && retriesTurn) {
-      return new Launch(retry.firing(), retry);
+            || (owed.waitsForLock() && lastLaunch != null && lastLaunch.extra() == null);
+    if (extra != null && !full && !now.isBefore(extras.due()) && extrasTurn) {
+      return new Launch(extra.firing(), extra);
     }
     return owed != null && ready ? new Launch(owed.firing(), null) : null;
   }
 
   private boolean isSettling() {
     return backlog.isUnsettled() && options.lock().mode().limit() == 1;
-  }
-
-  /** Returns the retry that is due first, or null while one is taken. */
-  private @Nullable PendingRetry nextRetry() {
-    return retries.stream().anyMatch(retry -> retry.taker() != null)
-        ? null
-        : retries.stream().min(Comparator.comparing(PendingRetry::due)).orElse(null);
   }
 
   /**
@@ -205,6 +211,9 @@ final class Planner {
       Duration late = Duration.between(overdueAt, now).dividedBy(4);
       next = now.plus(Times.clamp(late, SLOWEST_POLL, SLOWEST_OVERDUE_POLL));
     }
+    if (extras.requested()) {
+      next = earlier(next, now.plus(REQUEST_POLL));
+    }
     if (outstanding != null) {
       return earlier(next, outstandingUntil);
     }
@@ -212,14 +221,12 @@ final class Planner {
       return next;
     }
     Backlog.Owed owed = backlog.owed(now);
-    PendingRetry retry = nextRetry();
-    Instant ready =
-        earlier(owed == null ? NEVER : owed.readyAt(), retry == null ? NEVER : retry.due());
+    Instant ready = earlier(owed == null ? NEVER : owed.readyAt(), extras.due());
     if (!ready.isAfter(now) && (justLooked || full || paused)) {
       ready = full || paused ? poll : later(poll, launchNotBefore);
     }
-    boolean retryRuns = retry == null && hasRetries();
-    if (ownRuns == 0 && ((options.followsRuns() && backlog.isUnsettled()) || retryRuns)) {
+    boolean extraRuns = extras.next() == null && extras.any();
+    if (ownRuns == 0 && ((options.followsRuns() && backlog.isUnsettled()) || extraRuns)) {
       next = earlier(next, poll);
     }
     return earlier(next, later(ready, setBackUntil));

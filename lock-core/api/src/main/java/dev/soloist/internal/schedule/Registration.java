@@ -11,7 +11,6 @@ import dev.soloist.internal.job.RunHistory;
 import dev.soloist.internal.job.RunObserver;
 import dev.soloist.internal.lease.StoreLease;
 import dev.soloist.internal.registry.AttemptEntry;
-import dev.soloist.internal.registry.PendingRetry;
 import dev.soloist.jobs.HistoryEntry.Cause;
 import dev.soloist.jobs.HistoryEntry.Origin;
 import dev.soloist.jobs.JobRegistration;
@@ -40,19 +39,24 @@ final class Registration implements JobRegistration {
 
   @Override
   public JobRun begin(Firing firing) {
-    Instant time = schedule.delay().isPresent() ? services.clock().now() : timeOf(firing);
+    boolean requested = firing.schedule().equals(REQUESTED);
+    Instant time =
+        schedule.delay().isPresent() && !requested ? services.clock().now() : timeOf(firing);
     JobFiring asked = job.with(schedule.firing(time));
     Contests contests = services.contests();
     if (tracker.isClosed()) {
       return contests.shutDown(asked);
     }
-    Planner.Launch launch = tracker.enter(time);
+    Planner.Launch launch = tracker.enter(time, requested);
     try {
       if (launch != null) {
-        PendingRetry retry = launch.retry();
-        return retry == null
+        ExtraRun extra = launch.extra();
+        return extra == null
             ? contests.begin(asked, new Attempt(asked, time, true))
-            : contests.begin(asked.asRetry(), new Retry(asked, retry));
+            : contests.begin(extra.asked(), new Extra(extra));
+      }
+      if (requested) {
+        return Contests.defer(asked, "its request is not waiting for this replica");
       }
       Attempt attempt = new Attempt(asked, time, false);
       Tracker.Verdict verdict;
@@ -116,7 +120,9 @@ final class Registration implements JobRegistration {
       }
       Instant startedAt = services.clock().dueThrough();
       RunHistory history =
-          services.contests().history(asked, lease, attempt, attempt > 1 ? Origin.RERUN : origin);
+          services
+              .contests()
+              .history(asked, lease, attempt, attempt > 1 ? Origin.RERUN : origin, null);
       return new Run() {
         @Override
         public int attempt() {
@@ -126,7 +132,7 @@ final class Registration implements JobRegistration {
         @Override
         public void ended(Outcome outcome, @Nullable Throwable failure, OptionalInt exitCode) {
           AttemptEntry entry = history.end(outcome, failure, exitCode);
-          tracker.books.ended(entry, failure != null, null, tracker::retriesChanged);
+          tracker.books.ended(entry, failure != null, tracker::extrasChanged);
           tracker.ended(time, startedAt, outcome != Outcome.UNFINISHED);
         }
 
@@ -143,14 +149,12 @@ final class Registration implements JobRegistration {
     }
   }
 
-  /** A further run of a firing that threw. */
-  private final class Retry implements RunObserver {
-    private final JobFiring asked;
-    private final PendingRetry waiting;
+  /** A retry, or a run that an operator asked for. */
+  private final class Extra implements RunObserver {
+    private final ExtraRun extra;
 
-    Retry(JobFiring asked, PendingRetry waiting) {
-      this.asked = asked;
-      this.waiting = waiting;
+    Extra(ExtraRun extra) {
+      this.extra = extra;
     }
 
     @Override
@@ -160,36 +164,43 @@ final class Registration implements JobRegistration {
 
     @Override
     public @Nullable Run granted(StoreLease lease, int ignored) {
-      PendingRetry taken = waiting.takenBy(lease.holderId(), lease.token());
+      ExtraRuns extras = tracker.books.extras;
+      ExtraRun.Grant grant = new ExtraRun.Grant(lease.holderId(), lease.token());
       try {
-        if (!tracker.books.take(waiting, taken)) {
+        if (!extras.take(extra, grant)) {
           return null;
         }
       } catch (LockStoreException e) {
-        tracker.books.putBack(taken);
+        extras.putBack(extra, grant);
         throw e;
       }
-      tracker.retryBegan(taken);
-      RunHistory history = services.contests().history(asked, lease, taken.attempt(), Origin.RETRY);
+      tracker.extraBegan();
+      String requester = extra.requester();
+      Origin origin = requester == null ? Origin.RETRY : Origin.REQUEST;
+      RunHistory history =
+          services.contests().history(extra.asked(), lease, extra.attempt(), origin, requester);
       return new Run() {
         @Override
         public int attempt() {
-          return taken.attempt();
+          return extra.attempt();
         }
 
         @Override
         public void ended(Outcome outcome, @Nullable Throwable failure, OptionalInt exitCode) {
           AttemptEntry entry = history.end(outcome, failure, exitCode);
-          tracker.books.ended(entry, failure != null, taken, tracker::retriesChanged);
-          tracker.retryEnded();
+          tracker.books.ended(
+              entry,
+              tracker::extrasChanged,
+              record -> extra.end(record, grant, entry, failure != null));
+          tracker.extraEnded();
         }
 
         @Override
         public void givenBack(boolean skipped) {
           history.discard();
           tracker.setBack();
-          tracker.books.putBack(taken);
-          tracker.retryEnded();
+          extras.putBack(extra, grant);
+          tracker.extraEnded();
         }
       };
     }

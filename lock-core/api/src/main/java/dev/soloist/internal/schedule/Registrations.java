@@ -9,6 +9,7 @@ import dev.soloist.internal.event.Events;
 import dev.soloist.internal.job.Contests;
 import dev.soloist.internal.job.JobFiring;
 import dev.soloist.internal.options.JobSettings;
+import dev.soloist.internal.registry.Inbox;
 import dev.soloist.internal.registry.JobRecords;
 import dev.soloist.internal.registry.Membership;
 import dev.soloist.internal.registry.Records;
@@ -29,6 +30,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** The registered jobs of one locker. */
 public final class Registrations implements Membership.Jobs {
@@ -38,6 +40,7 @@ public final class Registrations implements Membership.Jobs {
   private static final Duration WITHDRAWN_AFTER = Duration.ofSeconds(10);
 
   private final Services services;
+  private final Inbox inbox;
   private final Set<Tracker> trackers = ConcurrentHashMap.newKeySet();
 
   /** How many of them there are of each job and schedule. */
@@ -52,6 +55,7 @@ public final class Registrations implements Membership.Jobs {
       Timeline timeline,
       Events events) {
     Membership membership = new Membership(records, clock, timeline, events.owner(), this);
+    this.inbox = new Inbox(records, clock, timeline, membership, this::onRequests);
     Executor worker = timeline.worker("schedules", WORKERS);
     this.services =
         new Services(
@@ -72,6 +76,7 @@ public final class Registrations implements Membership.Jobs {
     check(job, options);
     if (services.contests().isOpen()) {
       services.membership().start();
+      inbox.start();
     }
     LockStoreException missing = services.membership().missingRecords();
     if (missing != null && options.needsRecords()) {
@@ -80,7 +85,11 @@ public final class Registrations implements Membership.Jobs {
     }
     JobFiring prototype =
         new JobFiring(
-            job.name(), schedule.firing(Instant.EPOCH), options, schedule.isPredictable(), false);
+            job.name(),
+            schedule.firing(Instant.EPOCH),
+            options,
+            schedule.isPredictable(),
+            JobFiring.Role.FIRING);
     Tracker tracker = new Tracker(services, job, prototype, launcher);
     trackers.add(tracker);
     declared.merge(keyOf(job), 1, Integer::sum);
@@ -135,6 +144,18 @@ public final class Registrations implements Membership.Jobs {
     return List.of(job.name(), job.schedule().id(), job.schedule().toString());
   }
 
+  /** Has the jobs whose names pass the test look for a request. */
+  public void onRequests(Predicate<String> job) {
+    trackers.stream().filter(one -> job.test(one.job().name())).forEach(Tracker::onRequest);
+  }
+
+  /** Returns this replica's id, unless it has the job. */
+  public @Nullable String idUnlessRegistered(String job) {
+    return declared.keySet().stream().anyMatch(key -> key.get(0).equals(job))
+        ? null
+        : services.membership().id;
+  }
+
   public Set<String> overdueJobs() {
     return namesOf(Tracker::isOverdue);
   }
@@ -163,6 +184,7 @@ public final class Registrations implements Membership.Jobs {
 
   /** Tells the others that this replica is gone. */
   public void close() {
+    inbox.close();
     trackers.forEach(Tracker::close);
     services.membership().close();
   }

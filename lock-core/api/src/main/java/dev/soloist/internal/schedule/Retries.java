@@ -14,15 +14,14 @@ import dev.soloist.jobs.Schedule;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
-/**
- * The changes to a job's record that keep its retries. A retry runs under the job's lock, and is
- * then marked as taken in the record. That write lets one replica have it, in any order of firings,
- * which the claims, being a high-water mark, could not.
- */
+/** The changes to a job's record that keep its retries. */
 final class Retries {
   private static final int MAX_PENDING = 500;
   private static final Duration LONGEST_BACKOFF = Duration.ofHours(1);
@@ -30,15 +29,49 @@ final class Retries {
   private final JobFiring job;
   private final Schedule schedule;
   private final Events events;
+  private final BiConsumer<JobRecord, AttemptEntry> noteVanished;
 
-  Retries(JobFiring job, Schedule schedule, Events events) {
+  /** Makes one that gives {@code noteVanished} each run whose end only its claim tells. */
+  Retries(
+      JobFiring job,
+      Schedule schedule,
+      Events events,
+      BiConsumer<JobRecord, AttemptEntry> noteVanished) {
+    this.noteVanished = noteVanished;
     this.job = job;
     this.schedule = schedule;
     this.events = events;
   }
 
-  List<PendingRetry> pendingIn(JobRecord record) {
+  private List<PendingRetry> ownIn(JobRecord record) {
     return record.retries().stream().filter(each -> each.schedule().equals(schedule.id())).toList();
+  }
+
+  ExtraRun.Pending pendingIn(JobRecord record) {
+    return ownIn(record).stream()
+        .min(Comparator.comparing(PendingRetry::due))
+        .map(retry -> new ExtraRun.Pending(new Run(this, retry), retry.due(), true, false))
+        .orElse(ExtraRun.Pending.NONE);
+  }
+
+  Optional<ExtraRun.Taken> takenIn(JobRecord record) {
+    return ownIn(record).stream()
+        .flatMap(
+            retry ->
+                Optional.ofNullable(retry.taker()).stream()
+                    .map(
+                        taker ->
+                            new ExtraRun.Taken(
+                                taker, (fresh, status) -> afterVanished(fresh, retry, status))))
+        .findAny();
+  }
+
+  /** A firing that an operator's request has made succeed needs no retry. */
+  void afterRequestedSuccess(JobRecord record, Instant firing, int attempt) {
+    record.handleRepeated(schedule.id(), firing, attempt - 1);
+    ownIn(record).stream()
+        .filter(retry -> retry.firing().equals(firing) || schedule.delay().isPresent())
+        .forEach(retry -> record.replaceRetry(retry, null));
   }
 
   /** Arranges the first retry, once, whichever replicas report the failure. */
@@ -48,7 +81,7 @@ final class Retries {
     }
     if (schedule.delay().isPresent()) {
       // Runs at a fixed delay all do the same work, so the newest stands for the earlier ones.
-      pendingIn(record).stream()
+      ownIn(record).stream()
           .filter(retry -> retry.taker() == null)
           .forEach(retry -> record.replaceRetry(retry, null));
     }
@@ -66,7 +99,7 @@ final class Retries {
   /** A rerun stands for the attempt before it, whose replica may yet report that it threw. */
   void beforeRerun(JobRecord record, Instant firing, int attempt) {
     record.handleRepeated(schedule.id(), firing, attempt - 1);
-    pendingIn(record).stream()
+    ownIn(record).stream()
         .filter(
             retry ->
                 retry.taker() == null
@@ -82,18 +115,11 @@ final class Retries {
     return new PendingRetry(schedule.id(), firing, failed.attempt() + 1, failures, due, null, 0);
   }
 
-  /** Marks a retry as taken, unless another is: the store keeps the end of only one. */
-  void take(JobRecord record, PendingRetry waiting, PendingRetry taken) {
-    if (pendingIn(record).stream().allMatch(retry -> retry.taker() == null)) {
-      record.replaceRetry(waiting, taken);
-    }
-  }
-
-  void putBack(JobRecord record, PendingRetry taken) {
+  private void putBack(JobRecord record, PendingRetry taken) {
     record.replaceRetry(taken, taken.takenBy(null, 0));
   }
 
-  void afterRetry(JobRecord record, PendingRetry taken, AttemptEntry run, boolean threw) {
+  private void afterRetry(JobRecord record, PendingRetry taken, AttemptEntry run, boolean threw) {
     boolean crashed = run.outcome() == Outcome.UNFINISHED;
     PendingRetry next = null;
     if (crashed && taken.crashes() + 1 < job.options().maxAttempts()) {
@@ -115,18 +141,15 @@ final class Retries {
     }
   }
 
-  /** Ends a retry whose replica has vanished, by what its claim says. */
-  void afterVanished(JobRecord record, PendingRetry taken, LockStatus status) {
-    RunRecord claim = job.asRetry().lastRunIn(status).orElse(null);
+  private void afterVanished(JobRecord record, PendingRetry taken, LockStatus status) {
+    RunRecord claim = job.as(JobFiring.Role.RETRY).lastRunIn(status).orElse(null);
     if (claim == null || claim.token() < taken.token()) {
       putBack(record, taken);
     } else if (claim.token() == taken.token() && record.retries().contains(taken)) {
       Optional<Instant> firing = schedule.firing(taken.firing()).time();
       AttemptEntry run =
           AttemptEntry.of(claim, schedule.id(), firing, taken.attempt(), Origin.RETRY);
-      if (job.options().history()) {
-        record.put(run, false);
-      }
+      noteVanished.accept(record, run);
       afterRetry(record, taken, run, claim.outcome() == Outcome.FAILED);
     } else if (record.replaceRetry(taken, null)) {
       giveUp(record, taken.firing(), "it is not known how attempt " + taken.attempt() + " ended");
@@ -142,5 +165,46 @@ final class Retries {
                 job.name(),
                 schedule.firing(firing),
                 why));
+  }
+
+  private record Run(Retries all, PendingRetry waiting) implements ExtraRun {
+    @Override
+    public Instant firing() {
+      return waiting.firing();
+    }
+
+    @Override
+    public int attempt() {
+      return waiting.attempt();
+    }
+
+    @Override
+    public JobFiring asked() {
+      return all.job.with(all.schedule.firing(firing())).as(JobFiring.Role.RETRY);
+    }
+
+    @Override
+    public @Nullable String requester() {
+      return null;
+    }
+
+    private PendingRetry takenBy(Grant grant) {
+      return waiting.takenBy(grant.holderId(), grant.token());
+    }
+
+    @Override
+    public void take(JobRecord record, Grant grant) {
+      record.replaceRetry(waiting, takenBy(grant));
+    }
+
+    @Override
+    public void putBack(JobRecord record, Grant grant) {
+      all.putBack(record, takenBy(grant));
+    }
+
+    @Override
+    public void end(JobRecord record, Grant grant, AttemptEntry run, boolean threw) {
+      all.afterRetry(record, takenBy(grant), run, threw);
+    }
   }
 }

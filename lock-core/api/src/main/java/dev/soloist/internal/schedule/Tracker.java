@@ -9,17 +9,16 @@ import dev.soloist.LockStoreException;
 import dev.soloist.RunRecord;
 import dev.soloist.internal.job.JobFiring;
 import dev.soloist.internal.options.JobSettings;
-import dev.soloist.internal.registry.PendingRetry;
 import dev.soloist.internal.registry.SharedClock;
 import dev.soloist.internal.support.Log;
 import dev.soloist.jobs.CatchUp;
 import dev.soloist.jobs.HistoryEntry.Origin;
+import dev.soloist.jobs.JobRegistration;
 import dev.soloist.jobs.ScheduledJob;
 import dev.soloist.spi.AcquireResult;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.concurrent.locks.ReentrantLock;
@@ -121,9 +120,9 @@ final class Tracker {
   /**
    * Notes that the scheduler is calling, until {@link #leave}. Returns the launch, if it is one.
    */
-  synchronized Planner.@Nullable Launch enter(Instant firing) {
+  synchronized Planner.@Nullable Launch enter(Instant firing, boolean requested) {
     contending.add(firing);
-    return planner.takeLaunch(firing, clock.dueThrough());
+    return planner.takeLaunch(firing, requested, clock.dueThrough());
   }
 
   synchronized void leave(Instant firing) {
@@ -193,7 +192,7 @@ final class Tracker {
         needed = backlog.needsRecord(firing == null ? now.plusMillis(1) : firing);
         wanted =
             options.retries() > 0
-                || (firing == null && (planner.hasRetries() || !now.isBefore(recordDueAt())));
+                || (firing == null && (planner.hasExtras() || !now.isBefore(recordDueAt())));
         if (crashed != null && backlog.isUnsettled()) {
           crashed = null;
         }
@@ -254,7 +253,7 @@ final class Tracker {
         Bookkeeper.Summary summary = books.update(claims, changedAt, reader::inspect, now);
         synchronized (this) {
           backlog.see(summary.declared(), summary.pauses());
-          planner.setRetries(summary.retries());
+          planner.setExtras(summary.extras(), now);
         }
       }
       synchronized (this) {
@@ -275,6 +274,25 @@ final class Tracker {
         throw e;
       }
     }
+  }
+
+  /** Has the record read, since an operator may have put a request in it. */
+  void onRequest() {
+    // Behind any reading that is under way, which may have missed the request.
+    services
+        .worker()
+        .execute(
+            () -> {
+              reading.lock();
+              try {
+                synchronized (this) {
+                  readRecordAt = Times.NONE;
+                }
+              } finally {
+                reading.unlock();
+              }
+              look();
+            });
   }
 
   void declareAgain() {
@@ -328,14 +346,17 @@ final class Tracker {
   }
 
   private void hand(Planner.Launch launch) {
-    Firing firing = job.schedule().firing(launch.firing());
+    Firing firing =
+        launch.isRequested()
+            ? Firing.at(launch.firing(), JobRegistration.REQUESTED)
+            : job.schedule().firing(launch.firing());
     try {
       launcher.accept(firing);
     } catch (RuntimeException e) {
       Log.LOG.log(
           Level.WARNING, job + " could not be given " + firing + ", which is tried again", e);
       synchronized (this) {
-        planner.takeLaunch(launch.firing(), clock.dueThrough());
+        planner.takeLaunch(launch.firing(), launch.isRequested(), clock.dueThrough());
         setBack();
         plan(true);
       }
@@ -431,20 +452,21 @@ final class Tracker {
     return skipped || !isClosed();
   }
 
-  synchronized void retryBegan(PendingRetry taken) {
+  synchronized void extraBegan() {
     answers++;
-    planner.setRetries(List.of(taken));
+    // Other requests may be waiting behind it.
+    planner.setExtras(new ExtraRun.Pending(null, NEVER, true, true), clock.dueThrough());
     planner.runBegan(clock.dueThrough());
   }
 
-  synchronized void retryEnded() {
+  synchronized void extraEnded() {
     answers++;
     planner.runEnded(clock.dueThrough());
     plan(false);
   }
 
-  synchronized void retriesChanged(List<PendingRetry> pending) {
-    planner.setRetries(pending);
+  synchronized void extrasChanged(ExtraRun.Pending pending) {
+    planner.setExtras(pending, clock.dueThrough());
     plan(false);
   }
 }

@@ -1,0 +1,144 @@
+package dev.soloist.internal.registry;
+
+import dev.soloist.Outcome;
+import dev.soloist.RunRecord;
+import dev.soloist.internal.options.JobSettings;
+import dev.soloist.jobs.HistoryEntry;
+import dev.soloist.jobs.HistoryEntry.Cause;
+import dev.soloist.jobs.JobRequest.StepState;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Says whether a request may run a past firing. Unless it is forced, that takes proof that the
+ * firing has not succeeded, since the history is short and can have holes.
+ */
+public final class PastFirings {
+  private final Declared declared;
+  private final List<History.Kept> history;
+  private final boolean historyIsWhole;
+  private final @Nullable RunRecord claim;
+  private final boolean claimIsRunning;
+  private final Instant now;
+
+  PastFirings(
+      Declared declared,
+      List<History.Kept> history,
+      boolean historyIsWhole,
+      @Nullable RunRecord claim,
+      boolean claimIsRunning,
+      Instant now) {
+    this.now = now;
+    this.declared = declared;
+    this.history =
+        history.stream().filter(kept -> kept.entry().schedule().equals(declared.id())).toList();
+    this.historyIsWhole = historyIsWhole && declared.settings().history();
+    this.claim = claim;
+    this.claimIsRunning = claimIsRunning;
+  }
+
+  /** Returns whether the history or the claim has this firing, whatever the schedule is now. */
+  public boolean isRecorded(Instant firing) {
+    return claimOf(firing).isPresent()
+        || history.stream()
+            .map(History.Kept::entry)
+            .anyMatch(
+                entry ->
+                    entry instanceof MissedEntry missed
+                        ? missed.first().equals(firing) || missed.last().equals(firing)
+                        : History.covers(entry, firing));
+  }
+
+  public StoredRequest.Step stepFor(Instant firing, boolean forced) {
+    int lastAttempt =
+        IntStream.concat(
+                attemptsAt(firing).stream().mapToInt(AttemptEntry::attempt),
+                claimOf(firing).stream().mapToInt(RunRecord::attempt))
+            .max()
+            .orElse(0);
+    return new StoredRequest.Step(firing, stateOf(firing, forced), lastAttempt + 1);
+  }
+
+  private StepState stateOf(Instant firing, boolean forced) {
+    if (isStillScheduled(firing)) {
+      return StepState.STILL_SCHEDULED;
+    }
+    if (forced) {
+      return StepState.WAITING;
+    }
+    if (attemptsAt(firing).stream().anyMatch(run -> run.outcome() == Outcome.SUCCEEDED)
+        || claimOf(firing).filter(run -> run.outcome() == Outcome.SUCCEEDED).isPresent()) {
+      return StepState.ALREADY_SUCCEEDED;
+    }
+    return failedByTheHistory(firing) || failedByTheClaim(firing)
+        ? StepState.WAITING
+        : StepState.NOT_ON_RECORD;
+  }
+
+  private boolean isStillScheduled(Instant firing) {
+    RunRecord own = claimOf(firing).orElse(null);
+    if (own != null) {
+      boolean crashed = own.outcome() == Outcome.UNFINISHED;
+      JobSettings settings = declared.settings();
+      return claimIsRunning
+          || (crashed
+              && own.attempt() < settings.maxAttempts()
+              && firing.isAfter(now.minus(settings.catchUpWindow())));
+    }
+    return attemptsAt(firing).isEmpty() && isUnclaimed(firing) && firing.isAfter(declared.floor());
+  }
+
+  private boolean failedByTheHistory(Instant firing) {
+    List<History.Kept> about =
+        history.stream().filter(kept -> History.covers(kept.entry(), firing)).toList();
+    return about.stream().noneMatch(History.Kept::madeUp)
+        && about.stream()
+            .map(History.Kept::entry)
+            .anyMatch(
+                entry ->
+                    !(entry instanceof HistoryEntry.Missed missed)
+                        || missed.cause() != Cause.UNCONFIRMED);
+  }
+
+  /** The claim knows nothing of retries and of earlier requests. */
+  private boolean failedByTheClaim(Instant firing) {
+    if (!historyIsWhole && declared.mayHaveBeenRequested(firing)) {
+      return false;
+    }
+    if (claimOf(firing).isPresent()) {
+      return declared.settings().retries() == 0;
+    }
+    return firing.isAfter(declared.since())
+        ? isUnclaimed(firing) && firing.isAfter(declared.ranThrough())
+        : declared.claimedBefore().filter(newest -> !firing.isAfter(newest)).isEmpty();
+  }
+
+  private boolean isUnclaimed(Instant firing) {
+    return claim == null || firing.isAfter(claim.firing());
+  }
+
+  private Optional<RunRecord> claimOf(Instant firing) {
+    return Optional.ofNullable(claim).filter(run -> run.firing().equals(firing));
+  }
+
+  private List<AttemptEntry> attemptsAt(Instant firing) {
+    return history.stream()
+        .map(History.Kept::entry)
+        .filter(entry -> entry instanceof AttemptEntry && History.covers(entry, firing))
+        .map(AttemptEntry.class::cast)
+        .toList();
+  }
+
+  static String whyLeftOut(StoredRequest.Step step) {
+    return "The firing "
+        + step.firing()
+        + switch (step.state()) {
+          case ALREADY_SUCCEEDED -> " succeeded. It runs again only by force.";
+          case STILL_SCHEDULED -> " is running, or its schedule is still to run it.";
+          default -> " is not on record, so it may have succeeded. It runs only by force.";
+        };
+  }
+}
