@@ -57,7 +57,7 @@ final class Bookkeeper {
     this.name = job.name();
     this.options = job.options();
     this.registeredAt = registeredAt;
-    this.missed = new MissedFirings(timetable, services.events(), options.history(), registeredAt);
+    this.missed = new MissedFirings(timetable, services, options.history(), registeredAt);
     this.clock = services.clock();
     BiConsumer<JobRecord, AttemptEntry> noteVanished = (record, run) -> noteEnd(record, run, false);
     this.retries = new Retries(job, schedule, services.events(), noteVanished);
@@ -188,8 +188,7 @@ final class Bookkeeper {
    */
   void noteUnconfirmed(Instant firing) {
     if (options.history()) {
-      records.submit(
-          name, record -> missed.noteUnconfirmed(record, records.history(name, record), firing));
+      records.submit(name, record -> missed.noteUnconfirmed(record, firing));
     }
   }
 

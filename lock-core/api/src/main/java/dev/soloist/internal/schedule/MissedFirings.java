@@ -10,6 +10,7 @@ import dev.soloist.internal.registry.AttemptEntry;
 import dev.soloist.internal.registry.Declared;
 import dev.soloist.internal.registry.History;
 import dev.soloist.internal.registry.JobRecord;
+import dev.soloist.internal.registry.JobRecords;
 import dev.soloist.internal.registry.MissedEntry;
 import dev.soloist.internal.registry.Pause;
 import dev.soloist.jobs.HistoryEntry;
@@ -18,9 +19,11 @@ import dev.soloist.jobs.Schedule;
 import java.lang.System.Logger.Level;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Enters missed firings in a job's record. Only the replica whose write adds them logs and counts
@@ -30,13 +33,16 @@ final class MissedFirings {
   private final Timetable timetable;
   private final Schedule schedule;
   private final Events events;
+  private final JobRecords records;
   private final boolean keepsHistory;
   private final Instant registeredAt;
 
-  MissedFirings(Timetable timetable, Events events, boolean keepsHistory, Instant registeredAt) {
+  MissedFirings(
+      Timetable timetable, Services services, boolean keepsHistory, Instant registeredAt) {
     this.timetable = timetable;
     this.schedule = timetable.job().schedule();
-    this.events = events;
+    this.events = services.events();
+    this.records = services.records();
     this.keepsHistory = keepsHistory;
     this.registeredAt = registeredAt;
   }
@@ -64,18 +70,34 @@ final class MissedFirings {
   /** A claim that was made after the gap was seen has accounted for the firings before it. */
   private Instant accountedThrough(JobRecord record, Gap gap) {
     Optional<Declared> declared = record.find(schedule);
-    List<Instant> known = new ArrayList<>();
-    declared.map(Declared::ranThrough).ifPresent(known::add);
-    for (HistoryEntry entry : record.entries()) {
-      if (isOfSchedule(entry)) {
-        known.add(lastFiring(entry));
+    Instant missedThrough = declared.map(Declared::missedThrough).orElse(registeredAt);
+    if (keepsHistory && declared.isPresent() && declared.get().floor().isAfter(gap.through())) {
+      Instant byHistory = accountedByHistory(record, gap);
+      if (byHistory != null) {
+        return later(byHistory, declared.get().since());
       }
     }
-    return known.stream()
+    return Stream.concat(
+            declared.map(Declared::ranThrough).stream(),
+            record.entries().stream().filter(this::isOfSchedule).map(MissedFirings::lastFiring))
         .filter(time -> !time.isAfter(gap.through()))
-        .reduce(
-            later(gap.after(), declared.map(Declared::missedThrough).orElse(registeredAt)),
-            Times::later);
+        .reduce(later(gap.after(), missedThrough), Times::later);
+  }
+
+  /**
+   * For a gap that is written late, when the record has moved past it. Returns null if the history
+   * no longer reaches back to the gap.
+   */
+  private @Nullable Instant accountedByHistory(JobRecord record, Gap gap) {
+    List<HistoryEntry> newest = newestIn(record);
+    Optional<Instant> last =
+        newest.stream()
+            .filter(entry -> isOfSchedule(entry) && !firstFiring(entry).isAfter(gap.through()))
+            .map(MissedFirings::lastFiring)
+            .max(Comparator.naturalOrder());
+    return last.isEmpty() && newest.size() == History.KEPT_WHOLE
+        ? null
+        : later(gap.after(), last.orElse(Times.NONE));
   }
 
   private MissedEntry stretchFrom(Instant first, Gap gap, List<Pause> pauses) {
@@ -124,8 +146,8 @@ final class MissedFirings {
   }
 
   /** Records a firing that the history, as far as it reaches back, knows nothing of. */
-  void noteUnconfirmed(JobRecord record, Stream<HistoryEntry> history, Instant firing) {
-    List<HistoryEntry> newest = history.limit(History.KEPT_WHOLE).toList();
+  void noteUnconfirmed(JobRecord record, Instant firing) {
+    List<HistoryEntry> newest = newestIn(record);
     boolean reaches = newest.size() < History.KEPT_WHOLE;
     for (HistoryEntry entry : newest) {
       if (isOfSchedule(entry)) {
@@ -141,10 +163,18 @@ final class MissedFirings {
     }
   }
 
+  private List<HistoryEntry> newestIn(JobRecord record) {
+    return records.history(timetable.job().name(), record).limit(History.KEPT_WHOLE).toList();
+  }
+
   /** A requested run says nothing of the firings before it. */
   private boolean isOfSchedule(HistoryEntry entry) {
     return entry.schedule().equals(schedule.id())
         && !(entry instanceof AttemptEntry run && run.requester().isPresent());
+  }
+
+  private static Instant firstFiring(HistoryEntry entry) {
+    return entry instanceof MissedEntry missed ? missed.first() : lastFiring(entry);
   }
 
   private static Instant lastFiring(HistoryEntry entry) {

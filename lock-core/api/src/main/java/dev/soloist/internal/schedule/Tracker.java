@@ -6,6 +6,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.soloist.Firing;
 import dev.soloist.LockStoreException;
+import dev.soloist.Outcome;
+import dev.soloist.Owner;
 import dev.soloist.RunRecord;
 import dev.soloist.internal.job.JobFiring;
 import dev.soloist.internal.options.JobSettings;
@@ -226,7 +228,9 @@ final class Tracker {
       }
       Claims claims = reader.read();
       synchronized (this) {
-        if (contending.contains(claims.newest()) && !claims.newest().equals(firing)) {
+        if (contending.contains(claims.newest())
+            && !claims.newest().equals(firing)
+            && isOpenHere(claims.last())) {
           // It may be this replica's own claim, whose grant has yet to record the gap before it.
           return claims;
         }
@@ -236,6 +240,14 @@ final class Tracker {
         }
       }
     }
+  }
+
+  private boolean isOpenHere(@Nullable RunRecord run) {
+    Owner self = services.events().owner();
+    return run != null
+        && run.outcome() == Outcome.UNFINISHED
+        && run.owner()
+            .equals(new Owner(self.host(), self.pid(), self.node(), run.owner().traceId()));
   }
 
   private Instant recordDueAt() {
