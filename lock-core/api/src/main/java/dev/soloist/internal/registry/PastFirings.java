@@ -7,6 +7,7 @@ import dev.soloist.jobs.HistoryEntry;
 import dev.soloist.jobs.HistoryEntry.Cause;
 import dev.soloist.jobs.JobRequest.StepState;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -95,12 +96,28 @@ public final class PastFirings {
     List<History.Kept> about =
         history.stream().filter(kept -> History.covers(kept.entry(), firing)).toList();
     return about.stream().noneMatch(History.Kept::madeUp)
-        && about.stream()
-            .map(History.Kept::entry)
-            .anyMatch(
-                entry ->
-                    !(entry instanceof HistoryEntry.Missed missed)
-                        || missed.cause() != Cause.UNCONFIRMED);
+        && !hasUnknownEnd(firing)
+        && about.stream().map(History.Kept::entry).anyMatch(PastFirings::provesFailure);
+  }
+
+  /** A requested run may have been forced, after a success that has left the history. */
+  private static boolean provesFailure(HistoryEntry entry) {
+    return entry instanceof HistoryEntry.Missed missed
+        ? missed.cause() != Cause.UNCONFIRMED
+        : ((AttemptEntry) entry).requester().isEmpty();
+  }
+
+  /**
+   * A replica that dies just after a success leaves its entry unfinished. Only the claim tells that
+   * from a crash, until the next one replaces it.
+   */
+  private boolean hasUnknownEnd(Instant firing) {
+    return claimOf(firing).isEmpty()
+        && attemptsAt(firing).stream()
+            .filter(run -> !run.isExtra())
+            .max(Comparator.comparingLong(AttemptEntry::token))
+            .filter(run -> run.outcome() == Outcome.UNFINISHED)
+            .isPresent();
   }
 
   /** The claim knows nothing of retries and of earlier requests. */

@@ -1,0 +1,121 @@
+package dev.soloist.jobs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.soloist.Firing;
+import dev.soloist.JobOptions;
+import dev.soloist.LockStoreException;
+import dev.soloist.jobs.HistoryEntry.Missed;
+import dev.soloist.jobs.JobRequest.Step;
+import dev.soloist.jobs.JobRequest.StepState;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Replies and entries of the history that come late, or never. */
+class LateWritesTest extends Replicas {
+  private static final Schedule EACH_10S = Schedule.fixedRate(Duration.ofSeconds(10));
+  private static final RequestOptions ASK = RequestOptions.defaults();
+
+  /** Locks still work. */
+  private static void refuseRecords(Node node) {
+    node.link.script =
+        (method, call) -> {
+          if (method.equals("write")) {
+            throw LockStoreException.refused("connection refused", null);
+          }
+          return call.get();
+        };
+  }
+
+  private JobRegistration register(Node node, JobOptions options) {
+    return node.locker.jobs().register(ScheduledJob.of("billing", EACH_10S, options), firing -> {});
+  }
+
+  private List<StepState> backfill(String firing, RequestOptions options) {
+    JobRequest request = admin.backfill("billing", at(firing), at(firing), options);
+    clock.advance(Duration.ofSeconds(4));
+    return admin.request("billing", request.id()).orElseThrow().steps().stream()
+        .map(Step::state)
+        .toList();
+  }
+
+  @Test
+  void aGapThatIsWrittenAfterALaterOneIsStillRecorded() {
+    Node slow = start("a").schedule(EACH_10S, PLAIN);
+    until("15s");
+    slow.link.cut();
+    until("43s");
+    refuseRecords(slow);
+    until("46s");
+    slow.link.cut();
+    until("1m23s");
+    start("b").schedule(EACH_10S, PLAIN);
+    until("1m25s");
+    slow.link.heal();
+    until("2m");
+    assertThat(missed())
+        .extracting(Missed::first, Missed::last)
+        .containsExactlyInAnyOrder(tuple(at("20s"), at("30s")), tuple(at("50s"), at("1m10s")));
+  }
+
+  @Test
+  void aFiringThatRanElsewhereWhileTheOwnClaimHungIsNotRecordedAsMissed() {
+    Node slow = start("a");
+    Node other = start("b");
+    JobRegistration job = register(slow, PLAIN);
+    until("10s");
+    job.begin(Firing.at(at("10s"))).execute(slow::note);
+    until("20s");
+    slow.link.script =
+        (method, call) -> {
+          if (method.equals("acquire")) {
+            slow.link.heal();
+            other.locker.jobs().run("billing", Firing.at(at("20s")), other::note);
+            until("30s");
+            job.begin(Firing.at(at("30s"))).execute(slow::note);
+          }
+          return call.get();
+        };
+    job.begin(Firing.at(at("20s"))).execute(slow::note);
+    until("35s");
+    assertThat(firings()).containsExactly(at("10s"), at("20s"), at("30s"));
+    assertThat(missed()).isEmpty();
+  }
+
+  @Test
+  void aSuccessWhoseEndWasNeverWrittenIsRunAgainOnlyByForce() {
+    Node dying = start("a");
+    JobRegistration job = register(dying, PLAIN);
+    until("10s");
+    job.begin(Firing.at(at("10s")))
+        .execute(
+            lease -> {
+              until("13s");
+              refuseRecords(dying);
+            });
+    job.close();
+    dying.kill();
+    start("b").schedule(EACH_10S, PLAIN);
+    until("21s");
+    assertThat(backfill("10s", ASK)).singleElement().matches(StepState::isLeftOut);
+    assertThat(firings()).doesNotContain(at("10s"));
+  }
+
+  @Test
+  void aForcedRunThatFailsIsNoProofThatTheFiringNeverSucceeded() {
+    start("a")
+        .schedule(
+            ScheduledJob.of("billing", EACH_10S, PLAIN),
+            lease -> {
+              if (lease.attempt() > 1) {
+                throw new IllegalStateException("already billed");
+              }
+            });
+    until("10m");
+    assertThat(backfill("10s", ASK.withForce(true))).containsExactly(StepState.FAILED);
+    until("20m");
+    assertThat(backfill("10s", ASK)).containsExactly(StepState.NOT_ON_RECORD);
+  }
+}
