@@ -104,6 +104,10 @@ final class Term {
   private boolean lead() {
     setInterruptible(Thread.currentThread());
     try (Lease.Scope scope = lease.enter()) {
+      if (!lease.isHeld()) {
+        // A term that was stopped just now found no thread to interrupt.
+        Thread.currentThread().interrupt();
+      }
       work.onElected().accept(lease);
       if (lease.isHeld()) {
         work.task().lead(lease);
@@ -191,7 +195,8 @@ final class Term {
   /** Waits for the release of a stopped term, and forces it when the time is up. */
   void awaitHandOver(Duration drainTimeout) {
     Duration limit = drainTimeout.compareTo(LEAST_DRAIN) < 0 ? LEAST_DRAIN : drainTimeout;
-    if (!equals(OWN.get()) && !Threads.awaitCondition(limit, () -> released) && !returned) {
+    boolean calledByTerm = equals(OWN.get()) || grant.isEnteredByThisThread();
+    if (!calledByTerm && !Threads.awaitCondition(limit, () -> released) && !returned) {
       Log.LOG.log(
           Level.WARNING,
           title + " still runs " + limit + " after it was told to stop, and loses its lock");

@@ -79,7 +79,7 @@ public final class Leases {
   /** Work that closes its own locker cannot end first, so it does not count. */
   public boolean hasRunningWork() {
     return open.values().stream()
-        .anyMatch(lease -> lease.isWorking() && !LeaseScope.isInside(lease::equals));
+        .anyMatch(lease -> lease.isWorking() && !lease.isEnteredByThisThread());
   }
 
   /** Tells every holder of its loss, waits briefly for their work, and releases what is left. */

@@ -159,6 +159,10 @@ public final class StoreLease implements Lease {
     return entered;
   }
 
+  public boolean isEnteredByThisThread() {
+    return LeaseScope.isInside(this::equals);
+  }
+
   private long now() {
     return leases.timeline.now();
   }
