@@ -44,6 +44,7 @@
     <module>adapters/shedlock</module>
     <module>adapters/jobrunr</module>
     <module>adapters/spring-aop</module>
+    <module>adapters/kotlin</module>
     <module>adapters/micrometer</module>
     <module>adapters/spring-boot</module>
     <module>verification/boot4</module>

@@ -102,6 +102,11 @@
       </dependency>
       <dependency>
         <groupId>dev.soloist</groupId>
+        <artifactId>soloist-kotlin</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
         <artifactId>soloist-micrometer</artifactId>
         <version>${project.version}</version>
       </dependency>

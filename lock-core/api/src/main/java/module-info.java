@@ -6,6 +6,7 @@ module dev.soloist {
   exports dev.soloist.jobs;
   exports dev.soloist.spi;
 
+  uses dev.soloist.spi.CoroutineBridge;
   uses dev.soloist.spi.LockStoreProvider;
 
   provides dev.soloist.spi.LockStoreProvider with

@@ -34,15 +34,26 @@ class DocumentationTest {
   private static final Pattern LINK = Pattern.compile("]\\((?!https?:)([^)#]*)#?([^)]*)\\)");
   private static final Path README = Project.ROOT.folder().resolve("README.md");
 
+  /** A public top-level declaration that follows no comment. */
+  private static final Pattern BARE_KOTLIN =
+      Pattern.compile("(?<!\\*/)\n(suspend |open |data )?(fun|va[lr]|class|interface|object) ");
+
   @ParameterizedTest
   @MethodSource("dev.soloist.release.Project#published")
   void everythingPublicHasJavadoc(Project module) throws IOException {
     assertThat(module.values("name")).hasSize(1);
     assertThat(module.values("description")).hasSize(1);
+    for (Path source : module.files("src/main", ".kt")) {
+      assertThat(Files.readString(source)).as("%s", source).doesNotContainPattern(BARE_KOTLIN);
+    }
+    List<Path> java = module.files("src/main", ".java");
+    if (java.isEmpty()) {
+      return;
+    }
     JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
     List<String> bare = new ArrayList<>();
     try (StandardJavaFileManager files = javac.getStandardFileManager(null, null, UTF_8)) {
-      var sources = files.getJavaFileObjectsFromPaths(module.files("src/main", ".java"));
+      var sources = files.getJavaFileObjectsFromPaths(java);
       JavacTask task = (JavacTask) javac.getTask(null, files, null, null, null, sources);
       for (CompilationUnitTree unit : task.parse()) {
         if (String.valueOf(unit.getPackageName()).startsWith("dev.soloist.internal.")) {

@@ -1,9 +1,11 @@
 package dev.soloist.spring.aop;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.soloist.Lease;
 import java.util.Optional;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.SynchronousQueue;
@@ -19,9 +21,8 @@ import org.springframework.core.task.TaskDecorator;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * A lock around work that outlives the call. Asking and releasing block, so neither happens on the
- * caller's thread or on the one that ends the work. It is never reentrant: the thread that took it
- * goes on to serve other calls.
+ * A lock around work that outlives the call. Waiting holds no thread, and releasing, which blocks,
+ * does not happen on the thread that ends the work. It is never reentrant.
  */
 final class AsyncHold {
   private final Threads threads;
@@ -29,7 +30,9 @@ final class AsyncHold {
   /** Done when the work's first, synchronous part is over; no release may come before that. */
   private final CompletableFuture<Optional<Lease>> launched = new CompletableFuture<>();
 
-  private @Nullable Thread asking;
+  private volatile Supplier<CompletableFuture<Void>> workEnded =
+      () -> CompletableFuture.completedFuture(null);
+  private volatile @Nullable CompletableFuture<Lease> request;
   private volatile boolean cancelled;
 
   AsyncHold(Threads threads) {
@@ -41,23 +44,42 @@ final class AsyncHold {
    *
    * @param context carries the caller's thread-locals over
    */
+  // Every outcome goes to the callbacks.
+  @SuppressWarnings("FutureReturnValueIgnored")
   void start(
       Call call,
       String key,
       UnaryOperator<Runnable> context,
-      Runnable work,
+      Consumer<Lease> work,
       Consumer<Throwable> refused) {
-    threads.ask(context.apply(() -> run(call, key, work, refused)));
+    Runnable next = threads.decorate(context.apply(() -> run(work, refused)));
+    CompletableFuture<Lease> grant = call.locker().acquireAsync(key, call.locked().options());
+    request = grant;
+    if (cancelled) {
+      grant.cancel(false);
+    }
+    grant.whenCompleteAsync(
+        (lease, failure) -> {
+          try {
+            next.run();
+          } catch (RuntimeException | Error e) {
+            // A decorator that fails must not leave the lock taken.
+            if (launched.complete(Optional.ofNullable(lease))) {
+              release(false).thenRun(() -> refused.accept(e));
+            }
+          }
+        },
+        threads.callers);
   }
 
-  private void run(Call call, String key, Runnable work, Consumer<Throwable> refused) {
+  private void run(Consumer<Lease> work, Consumer<Throwable> refused) {
     Lease lease;
     try {
-      lease = acquire(call, key);
-    } catch (RuntimeException | Error e) {
+      lease = Call.requireHeld(requireNonNull(request).join());
+    } catch (RuntimeException e) {
       launched.complete(Optional.empty());
       if (!cancelled) {
-        refused.accept(e);
+        refused.accept(e instanceof CompletionException ? requireNonNull(e.getCause()) : e);
       }
       return;
     }
@@ -65,53 +87,46 @@ final class AsyncHold {
       if (cancelled) {
         lease.close();
       } else {
-        work.run();
+        work.accept(lease);
       }
     } finally {
       launched.complete(Optional.of(lease));
     }
   }
 
-  private Lease acquire(Call call, String key) {
-    synchronized (this) {
-      if (cancelled) {
-        throw new CancellationException();
-      }
-      asking = Thread.currentThread();
-    }
-    try {
-      return call.acquire(key, false);
-    } finally {
-      synchronized (this) {
-        asking = null;
-      }
+  /** Ends a wait, and keeps the work from starting. Work that has started keeps the lock. */
+  void cancel() {
+    cancelled = true;
+    CompletableFuture<Lease> grant = request;
+    if (grant != null) {
+      grant.cancel(false);
     }
   }
 
-  /** Ends a wait, and keeps the work from starting. Work that has started keeps the lock. */
-  synchronized void cancel() {
-    cancelled = true;
-    if (asking != null) {
-      asking.interrupt();
-    }
+  /** Makes the release wait, for work that can tell when it has really ended. */
+  void beforeRelease(Supplier<CompletableFuture<Void>> ended) {
+    workEnded = ended;
   }
 
   /** Releases the lock. After work that succeeded, the result fails as the loss policy says. */
   CompletableFuture<Void> release(boolean succeeded) {
-    return launched.thenAcceptAsync(
-        lease -> lease.ifPresent(succeeded ? Lease::complete : Lease::close), threads.releasers);
+    return launched
+        .thenCompose(lease -> workEnded.get().thenApply(none -> lease))
+        .thenAcceptAsync(
+            lease -> lease.ifPresent(succeeded ? Lease::complete : Lease::close),
+            threads.releasers);
   }
 
-  /** Two pools, so that calls that wait for a lock cannot hold up its release. Idle, both empty. */
+  /** Two pools, so that methods that block cannot hold up a release. Idle, both empty. */
   static final class Threads {
-    private static final int MAX_ASKING = 200;
+    private static final int MAX_CALLS = 200;
     private static final int IDLE_SECONDS = 5;
 
     private final Supplier<TaskDecorator> decorator;
-    private final ThreadPoolExecutor askers =
+    private final ThreadPoolExecutor callers =
         new ThreadPoolExecutor(
-            MAX_ASKING,
-            MAX_ASKING,
+            MAX_CALLS,
+            MAX_CALLS,
             IDLE_SECONDS,
             TimeUnit.SECONDS,
             new LinkedBlockingQueue<>(),
@@ -126,14 +141,14 @@ final class AsyncHold {
             daemons("soloist-call-end"));
 
     Threads(BeanFactory beans) {
-      askers.allowCoreThreadTimeOut(true);
+      callers.allowCoreThreadTimeOut(true);
       decorator =
           SingletonSupplier.of(
               () -> beans.getBeanProvider(TaskDecorator.class).getIfUnique(() -> task -> task));
     }
 
-    private void ask(Runnable task) {
-      askers.execute(decorator.get().decorate(task));
+    private Runnable decorate(Runnable task) {
+      return decorator.get().decorate(task);
     }
 
     /** They inherit no thread-locals, which would belong to whichever caller came first. */

@@ -54,7 +54,7 @@ final class BlockingCalls {
   private static @Nullable Object locked(Call call, Work work) throws Throwable {
     Lease lease;
     try {
-      lease = call.acquire(call.key(), true);
+      lease = call.acquire();
     } catch (LockBusyException busy) {
       return call.skip(busy);
     }

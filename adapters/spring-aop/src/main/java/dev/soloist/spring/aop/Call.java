@@ -15,12 +15,15 @@ record Call(Locker locker, LockedMethod locked, ProxyMethodInvocation invocation
     return locked.key(invocation.getArguments());
   }
 
-  /** Returns a lease that is held. */
-  Lease acquire(String key, boolean reentrant) {
-    Lease lease = locker.acquire(key, locked.options().withReentrant(reentrant));
+  /** Blocks for a reentrant lease that is held. */
+  Lease acquire() {
+    return requireHeld(locker.acquire(key(), locked.options().reentrant()));
+  }
+
+  static Lease requireHeld(Lease lease) {
     if (!lease.isHeld()) {
       lease.close();
-      throw new LockLostException(key, "its lease ran out before the method could start");
+      throw new LockLostException(lease.name(), "its lease ran out before the method could start");
     }
     return lease;
   }
@@ -35,6 +38,18 @@ record Call(Locker locker, LockedMethod locked, ProxyMethodInvocation invocation
    */
   @Nullable Object proceedElsewhere() throws Throwable {
     return ExposeInvocationInterceptor.INSTANCE.invoke(invocation.invocableClone());
+  }
+
+  /** Returns a suspend function's last argument, which is the caller's continuation. */
+  @Nullable Object continuation() {
+    return invocation.getArguments()[invocation.getArguments().length - 1];
+  }
+
+  /** As {@link #proceedElsewhere}, for a suspend function, with another continuation. */
+  @Nullable Object proceedWith(Object continuation) throws Throwable {
+    Object[] arguments = invocation.getArguments().clone();
+    arguments[arguments.length - 1] = continuation;
+    return ExposeInvocationInterceptor.INSTANCE.invoke(invocation.invocableClone(arguments));
   }
 
   /** Returns whether {@code @Async} has already moved the call to an executor. */

@@ -10,7 +10,8 @@ import java.lang.annotation.Target;
 /**
  * Runs a bean's method under a lock that all replicas share. The lock is taken before the method's
  * transaction begins, and released after it ends. For a {@code CompletionStage}, {@code Mono} or
- * {@code Flux}, and with {@code @Async}, it is held until the work completes or is cancelled.
+ * {@code Flux}, and with {@code @Async}, it is held until the work completes or is cancelled. A
+ * Kotlin {@code suspend} function needs {@code soloist-kotlin}.
  *
  * <p>Only calls through the bean's proxy are locked, so a call on {@code this} is not. An
  * annotation that cannot take effect stops start-up. Every text attribute takes placeholders.

@@ -76,7 +76,7 @@ final class LockAdvisor implements PointcutAdvisor, Ordered, SmartInitializingSi
         yield BlockingCalls.future(call);
       }
       case STAGE -> call.isAsync() ? BlockingCalls.future(call) : StageCalls.stage(call, threads);
-      case MONO -> ReactorCalls.mono(call, threads);
+      case MONO, SUSPEND -> ReactorCalls.mono(call, threads);
       case FLUX -> ReactorCalls.flux(call, threads);
     };
   }

@@ -1,19 +1,26 @@
 package dev.soloist.spring.aop;
 
+import dev.soloist.Lease;
 import dev.soloist.LockBusyException;
+import dev.soloist.spi.CoroutineBridge;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import org.springframework.util.function.SingletonSupplier;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.SignalType;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * Calls that return a publisher. Each subscription takes the lock and then calls the method, and
- * ends once the lock is free again. No other class touches Reactor, which may be absent.
+ * Calls that return a publisher, and suspend functions, which Spring turns into one. Each
+ * subscription takes the lock and then calls the method, and ends once the lock is free again. No
+ * other class touches Reactor, which may be absent.
  */
 final class ReactorCalls {
+  private static final Supplier<CoroutineBridge> COROUTINES =
+      SingletonSupplier.of(() -> CoroutineBridge.find().orElseThrow());
+
   private interface Source {
     @Nullable Object get() throws Throwable;
   }
@@ -47,7 +54,7 @@ final class ReactorCalls {
                     call,
                     key,
                     Schedulers::onSchedule,
-                    () -> sink.success(() -> work(call, hold)),
+                    lease -> sink.success(() -> work(call, hold, lease)),
                     refusal -> sink.success(() -> refuse(call, refusal))))
         .flatMapMany(Supplier::get)
         .doFinally(
@@ -59,10 +66,23 @@ final class ReactorCalls {
             });
   }
 
-  private static Flux<Object> work(Call call, AsyncHold hold) {
-    return fluxOf(call::proceedElsewhere)
-        .onErrorResume(failure -> release(hold, false).then(Mono.error(failure)))
+  private static Flux<Object> work(Call call, AsyncHold hold, Lease lease) {
+    Flux<Object> work =
+        call.locked().returns() == Returns.SUSPEND
+            ? coroutine(call, hold, lease)
+            : fluxOf(call::proceedElsewhere);
+    return work.onErrorResume(failure -> release(hold, false).then(Mono.error(failure)))
         .concatWith(release(hold, true).then(Mono.empty()));
+  }
+
+  /** After a loss has cancelled the coroutine, the release fails the call. */
+  private static Flux<Object> coroutine(Call call, AsyncHold hold, Lease lease) {
+    CoroutineBridge.Binding binding = COROUTINES.get().bind(lease, call.continuation());
+    hold.beforeRelease(binding::cancelledWorkEnded);
+    Flux<Object> work = fluxOf(() -> call.proceedWith(binding.continuation()));
+    return call.locked().throwsOnLoss()
+        ? work.takeUntilOther(Mono.create(lost -> lease.onLost(() -> lost.success(lease))))
+        : work;
   }
 
   private static Mono<Void> release(AsyncHold hold, boolean succeeded) {

@@ -1,5 +1,7 @@
 package dev.soloist.spring.aop;
 
+import dev.soloist.spi.CoroutineBridge;
+import java.lang.invoke.MethodType;
 import java.lang.reflect.Method;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -7,6 +9,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
 import org.springframework.core.KotlinDetector;
+import org.springframework.core.MethodParameter;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
@@ -18,12 +21,15 @@ enum Returns {
   /** A plain future, whose end only a thread that may block can see. */
   FUTURE,
   MONO,
-  FLUX;
+  FLUX,
+  /** A Kotlin suspend function, which advice sees as a {@code Mono}. */
+  SUSPEND;
 
   static final String FUTURE_NEEDS_ASYNC =
       "the end of a plain Future cannot be seen without @Async. Return a CompletableFuture";
 
   private static final String REACTOR_FLUX = "reactor.core.publisher.Flux";
+  private static final String COROUTINES_REACTOR = "kotlinx.coroutines.reactor.MonoKt";
   private static final Set<String> RUN_LATER =
       Set.of(
           "java.util.concurrent.Callable",
@@ -36,6 +42,9 @@ enum Returns {
 
   /** Compares names, since Reactor may be absent. */
   static Returns of(Method method) {
+    if (KotlinDetector.isSuspendingFunction(method)) {
+      return suspending(method);
+    }
     Class<?> type = method.getReturnType();
     if (type == CompletionStage.class || type == CompletableFuture.class) {
       return STAGE;
@@ -51,13 +60,29 @@ enum Returns {
             && ClassUtils.isPresent(REACTOR_FLUX, Returns.class.getClassLoader()))) {
       return FLUX;
     }
-    if (isDeferred(type) || KotlinDetector.isSuspendingFunction(method)) {
+    if (isDeferred(type)) {
       throw new IllegalArgumentException(
           "its work goes on after it returns, and the end of that cannot be seen. Return a"
               + " CompletableFuture, CompletionStage, Mono or Flux, or lock the method that does"
               + " the work");
     }
     return VALUE;
+  }
+
+  private static Returns suspending(Method method) {
+    if (!KotlinDetector.isKotlinReflectPresent()
+        || !ClassUtils.isPresent(COROUTINES_REACTOR, Returns.class.getClassLoader())
+        || CoroutineBridge.find().isEmpty()) {
+      throw new IllegalArgumentException(
+          "a suspend function needs the dependencies dev.soloist:soloist-kotlin,"
+              + " kotlinx-coroutines-reactor and kotlin-reflect. Add them");
+    }
+    if (isDeferred(valueType(method))) {
+      throw new IllegalArgumentException(
+          "the work of the value that it returns would not be locked. Await or collect that value"
+              + " in the function");
+    }
+    return SUSPEND;
   }
 
   /** Returns whether a value of the type stands for work that may be still to come. */
@@ -69,8 +94,14 @@ enum Returns {
         || ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) != null;
   }
 
-  /** Returns the method's return type, or for a future the type that it completes with. */
+  /** Returns the method's return type, or the type that a future or suspend function yields. */
   static Class<?> valueType(Method method) {
+    if (KotlinDetector.isSuspendingFunction(method)) {
+      // Kotlin boxes the result, and its caller unboxes one that cannot be null.
+      MethodParameter result = new MethodParameter(method, -1);
+      Class<?> boxed = result.getParameterType();
+      return result.isOptional() ? boxed : MethodType.methodType(boxed).unwrap().returnType();
+    }
     Class<?> type = method.getReturnType();
     return Future.class.isAssignableFrom(type) || type == CompletionStage.class
         ? ResolvableType.forMethodReturnType(method).getGeneric().toClass()

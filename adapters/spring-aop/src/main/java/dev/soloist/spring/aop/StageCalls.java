@@ -26,7 +26,7 @@ final class StageCalls {
           call,
           call.key(),
           UnaryOperator.identity(),
-          () -> work(call, hold, result),
+          lease -> work(call, hold, result),
           refusal -> refuse(call, refusal, result));
     } catch (RuntimeException e) {
       result.completeExceptionally(e);

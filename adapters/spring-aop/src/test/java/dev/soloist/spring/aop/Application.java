@@ -7,14 +7,18 @@ import dev.soloist.LockEvent;
 import dev.soloist.Locker;
 import dev.soloist.LockerBuilder;
 import dev.soloist.MemoryLockStore;
+import dev.soloist.spi.LockStore;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
+import org.springframework.aop.MethodBeforeAdvice;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.core.env.MapPropertySource;
 
@@ -23,14 +27,30 @@ abstract class Application {
   final Clock clock = clock();
   final MemoryLockStore store = new MemoryLockStore(clock);
   final List<LockEvent> events = new CopyOnWriteArrayList<>();
+
+  /** The threads on which the application asks for locks and gives them up. */
+  final List<Thread> storeThreads = new CopyOnWriteArrayList<>();
+
   final LockerBuilder builder =
-      Locker.builder(store).clock(clock).drainTimeout(Duration.ZERO).listener(events::add);
+      Locker.builder(watched()).clock(clock).drainTimeout(Duration.ZERO).listener(events::add);
   final Locker other = Locker.builder(store).clock(clock).drainTimeout(Duration.ZERO).build();
   final Map<String, Object> properties = new HashMap<>();
   final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
 
   @EnableDistributedLocks
   static class Enabled {}
+
+  private LockStore watched() {
+    ProxyFactory proxy = new ProxyFactory(store);
+    proxy.addAdvice(
+        (MethodBeforeAdvice)
+            (method, arguments, target) -> {
+              if (Set.of("acquire", "release").contains(method.getName())) {
+                storeThreads.add(Thread.currentThread());
+              }
+            });
+    return (LockStore) proxy.getProxy();
+  }
 
   Clock clock() {
     return Clock.systemUTC();

@@ -9,10 +9,10 @@ import dev.soloist.LockBusyException;
 import dev.soloist.LockEvent;
 import dev.soloist.LockLostException;
 import dev.soloist.LockOptions;
-import dev.soloist.LockTracer;
 import dev.soloist.Locker;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
@@ -129,32 +129,6 @@ class AsyncWorkTest extends Application {
     builder.defaults(LockOptions.defaults().withWait(Duration.ofMinutes(10)));
   }
 
-  /** Returns the threads on which locks are asked for and given up. */
-  private List<Thread> storeThreads() {
-    List<Thread> threads = new CopyOnWriteArrayList<>();
-    builder.tracer(
-        (name, label, firing) -> {
-          threads.add(Thread.currentThread());
-          return new LockTracer.Span() {
-            @Override
-            public String traceId() {
-              return null;
-            }
-
-            @Override
-            public Lease.Scope enter() {
-              return () -> {};
-            }
-
-            @Override
-            public void end(LockEvent last, boolean lost) {
-              threads.add(Thread.currentThread());
-            }
-          };
-        });
-    return threads;
-  }
-
   @ParameterizedTest
   @EnumSource
   void theLockIsHeldUntilTheWorkCompletesAndFreeWhenTheCallerHears(Style style) throws Exception {
@@ -225,18 +199,17 @@ class AsyncWorkTest extends Application {
   @ParameterizedTest
   @EnumSource
   void neitherTheCallerNorTheCompleterTalksToTheStore(Style style) throws Exception {
-    List<Thread> threads = storeThreads();
     waitByDefault();
     Lease blocker = other.acquire("k");
     CompletableFuture<String> result = call(style, "k", this::begin);
-    until(() -> !threads.isEmpty());
+    until(() -> !storeThreads.isEmpty());
     assertThat(starts).hasValue(0);
     blocker.close();
     until(() -> work.getNumberOfDependents() > 0);
     work.complete("done");
     assertThat(result.join()).isEqualTo("done");
-    assertThat(threads)
-        .hasSize(2)
+    assertThat(storeThreads)
+        .hasSizeGreaterThan(2)
         .doesNotContain(Thread.currentThread())
         .noneMatch(Schedulers::isNonBlockingThread);
   }
@@ -252,11 +225,10 @@ class AsyncWorkTest extends Application {
   @ParameterizedTest
   @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "ASYNC")
   void cancellingEndsAWait(Style style) throws Exception {
-    List<Thread> threads = storeThreads();
     waitByDefault();
     other.acquire("k");
     CompletableFuture<String> result = call(style, "k", this::begin);
-    until(() -> !threads.isEmpty());
+    until(() -> !storeThreads.isEmpty());
     result.cancel(true);
     until(() -> !events.isEmpty());
     assertThat(events).extracting(LockEvent::type).containsExactly(LockEvent.Type.ABANDONED);
@@ -278,7 +250,6 @@ class AsyncWorkTest extends Application {
   @ParameterizedTest
   @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "ASYNC")
   void cancellingAtAnyMomentLeavesNoLease(Style style) throws Exception {
-    List<Thread> threads = storeThreads();
     Random random = new Random(1);
     for (int i = 0; i < 400; i++) {
       CompletableFuture<String> result = call(style, "k" + i, CompletableFuture::new);
@@ -286,9 +257,38 @@ class AsyncWorkTest extends Application {
       result.cancel(true);
     }
     Locker locker = context.getBean(Locker.class);
-    until(() -> !threads.isEmpty() && locker.heldLeases() == 0);
+    until(() -> !storeThreads.isEmpty() && locker.heldLeases() == 0);
     assertThat(call(style, "last", () -> completedFuture("ran")).join()).isEqualTo("ran");
     until(() -> other.admin().locks().findAny().isEmpty());
+  }
+
+  @ParameterizedTest
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "ASYNC")
+  void waitingCallsHoldUpNoOther(Style style) throws Exception {
+    waitByDefault();
+    Lease blocker = other.acquire("k");
+    List<CompletableFuture<String>> waiting = new ArrayList<>();
+    for (int i = 0; i < 300; i++) {
+      waiting.add(call(style, "k", () -> completedFuture("ran")));
+    }
+    assertThat(call(style, "free", () -> completedFuture("ran")).join()).isEqualTo("ran");
+    assertThat(waiting).noneMatch(CompletableFuture::isDone);
+    blocker.close();
+    assertThat(waiting).map(CompletableFuture::join).containsOnly("ran");
+  }
+
+  @ParameterizedTest
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "ASYNC")
+  void aTaskDecoratorThatThrowsFailsTheCallAndLeavesNoLease(Style style) throws Exception {
+    context.registerBean(
+        TaskDecorator.class,
+        () ->
+            task ->
+                () -> {
+                  throw new IllegalStateException("no context");
+                });
+    assertThatThrownBy(call(style, "k", this::begin)::join).hasRootCauseMessage("no context");
+    assertThat(isHeld("k")).isFalse();
   }
 
   @Test

@@ -2,9 +2,12 @@ package dev.soloist.spring.boot;
 
 import dev.soloist.Locker;
 import dev.soloist.spring.boot.SoloistProperties.Mode;
+import dev.soloist.spring.scheduling.LeaderElections;
 import dev.soloist.spring.scheduling.SingletonSchedulingConfigurer;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.SearchStrategy;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -23,6 +26,15 @@ final class SchedulingConfiguration {
   SingletonSchedulingConfigurer soloistSchedulingConfigurer(Locker locker, PropertyReader reader) {
     boolean all = reader.properties().scheduling().mode() == Mode.ALL;
     return new SingletonSchedulingConfigurer(locker, method -> all);
+  }
+
+  /** Leaders need no scheduling, but an instance that runs no jobs does not lead either. */
+  @Bean
+  @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
+  LeaderElections soloistLeaderElections(Locker locker, PropertyReader reader) {
+    LeaderElections leaders = new LeaderElections(locker);
+    leaders.setAutoStartup(reader.properties().scheduling().mode() != Mode.OFF);
+    return leaders;
   }
 
   /** An instance that runs no jobs has no configurer, which would refuse their annotations. */

@@ -72,6 +72,7 @@ final class ContextGuard {
       return;
     }
     checks.checkAnnotations();
+    LeaderElections.requireWhereNeeded(factory);
     // Spring would create lazy ones with a scheduler in place that guards nothing yet.
     factory.getBeansOfType(SchedulingConfigurer.class);
     // Among configurers without an order, one that is registered by hand comes last.

@@ -12,7 +12,7 @@ import org.springframework.scheduling.annotation.EnableScheduling;
 /**
  * Turns on scheduling, and guards the methods marked {@link SingletonJob} (or ShedLock's {@code
  * SchedulerLock}) with the context's {@link Locker} bean. Scheduler beans and all other tasks stay
- * as they are.
+ * as they are. Also runs the methods marked {@link Leader}.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)

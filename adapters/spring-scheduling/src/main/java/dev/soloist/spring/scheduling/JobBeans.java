@@ -140,10 +140,15 @@ final class JobBeans {
   }
 
   private List<BeanMethod> findMethods() {
-    return names().flatMap(this::methodsOf).toList();
+    return methodsThat(method -> method.settings() != null || !method.schedules().isEmpty());
   }
 
-  private Stream<BeanMethod> methodsOf(String bean) {
+  /** A bean that does not exist yet counts by its declared type. */
+  List<BeanMethod> methodsThat(Predicate<ScheduledMethod> wanted) {
+    return names().flatMap(bean -> methodsOf(bean, wanted)).toList();
+  }
+
+  private Stream<BeanMethod> methodsOf(String bean, Predicate<ScheduledMethod> wanted) {
     Class<?> exposed = factory.getType(bean, false);
     if (exposed == null) {
       return Stream.empty();
@@ -156,11 +161,7 @@ final class JobBeans {
     if (!AnnotationUtils.isCandidateClass(type, SingletonJob.class)) {
       return Stream.empty();
     }
-    ReflectionUtils.MethodFilter relevant =
-        each -> {
-          ScheduledMethod method = new ScheduledMethod(type, each);
-          return method.settings() != null || !method.schedules().isEmpty();
-        };
+    ReflectionUtils.MethodFilter relevant = each -> wanted.test(new ScheduledMethod(type, each));
     return MethodIntrospector.selectMethods(type, relevant).stream()
         .map(method -> new BeanMethod(bean, new ScheduledMethod(type, method)));
   }

@@ -7,6 +7,7 @@ import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.reactivestreams.Publisher;
@@ -27,11 +28,16 @@ final class ReactiveMethod {
   private final Runnable subscriber;
   private final Publisher<?> publisher;
   private final Supplier<?> observations;
+  private final Optional<SuspendFunction> suspending;
 
   ReactiveMethod(Runnable subscriber) {
     this.subscriber = subscriber;
     this.publisher = (Publisher<?>) SpringInternals.publisher(subscriber);
     this.observations = SpringInternals.observationRegistry(subscriber);
+    this.suspending =
+        SuspendFunction.of(
+            SpringInternals.bean(subscriber),
+            SpringInternals.observationContext(subscriber).getMethod());
   }
 
   /**
@@ -42,9 +48,11 @@ final class ReactiveMethod {
   @SuppressWarnings("FutureReturnValueIgnored") // The last stage logs the failure.
   void start(JobRun run, RunningJobs.Entry running) {
     CompletableFuture<?> work;
+    Optional<SuspendFunction.Call> coroutine =
+        suspending.map(each -> each.call(run.lease(), run.interruptsOnLoss()));
     Lease.Scope scope = run.start();
     try (scope) {
-      work = subscribe(run.lease());
+      work = subscribe(coroutine.isPresent() ? coroutine.get().work() : publisher, run.lease());
     } catch (Throwable e) {
       run.finish(e);
       throw e;
@@ -53,8 +61,9 @@ final class ReactiveMethod {
     if (run.interruptsOnLoss()) {
       run.lease().onLost(() -> work.cancel(true));
     }
+    CompletableFuture<?> over = coroutine.isPresent() ? coroutine.get().endOf(work) : work;
     // Releasing calls the store, and the work may well end on an event loop.
-    work.whenCompleteAsync(
+    over.whenCompleteAsync(
         (value, failure) -> {
           try (running) {
             run.finish(failure);
@@ -65,12 +74,12 @@ final class ReactiveMethod {
         });
   }
 
-  private CompletableFuture<?> subscribe(Lease lease) {
+  private CompletableFuture<?> subscribe(Publisher<?> source, Lease lease) {
     ScheduledTaskObservationContext context = SpringInternals.observationContext(subscriber);
     Observation observation =
         ScheduledTaskObservationDocumentation.TASKS_SCHEDULED_EXECUTION.start(
             null, CONVENTION, () -> context, (ObservationRegistry) observations.get());
-    return Flux.from(publisher)
+    return Flux.from(source)
         .contextWrite(
             values ->
                 values.put(ObservationThreadLocalAccessor.KEY, observation).put(Lease.class, lease))

@@ -11,4 +11,9 @@ final class SingletonSchedulingConfiguration {
   SingletonSchedulingConfigurer soloistSingletonJobConfigurer(Locker locker) {
     return new SingletonSchedulingConfigurer(locker, method -> false);
   }
+
+  @Bean
+  LeaderElections soloistLeaders(Locker locker) {
+    return new LeaderElections(locker);
+  }
 }

@@ -1,12 +1,12 @@
 package dev.soloist.examples.recipes;
 
+import dev.soloist.Election;
 import dev.soloist.Firing;
 import dev.soloist.JobGuard;
 import dev.soloist.JobOptions;
 import dev.soloist.JobResult;
 import dev.soloist.Lease;
 import dev.soloist.LockOptions;
-import dev.soloist.LockStoreException;
 import dev.soloist.Locker;
 import dev.soloist.postgres.PostgresFence;
 import java.sql.Connection;
@@ -16,13 +16,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 
 /** The recipes that need nothing but a locker. */
 final class Recipes {
-  private static final System.Logger LOG = System.getLogger(Recipes.class.getName());
-
   private final Locker locker;
 
   Recipes(Locker locker) {
@@ -84,22 +83,26 @@ final class Recipes {
     return locker.withLock("renderers", options, lease -> report.get());
   }
 
-  void lead(Runnable step) throws InterruptedException {
-    while (true) {
-      try {
-        Optional<Lease> maybe = locker.tryAcquire("leader");
-        if (maybe.isPresent()) {
-          try (Lease lease = maybe.get()) {
-            while (lease.isHeld()) {
-              step.run();
-              Thread.sleep(100);
-            }
-          }
-        }
-      } catch (LockStoreException e) {
-        LOG.log(System.Logger.Level.WARNING, "No election while the store is down", e);
-      }
-      Thread.sleep(1000);
-    }
+  Election lead(Runnable step) {
+    return locker
+        .election("outbox")
+        .task(
+            lease -> {
+              while (lease.isHeld()) {
+                step.run();
+                Thread.sleep(100);
+              }
+            })
+        .start();
+  }
+
+  CompletableFuture<String> exportWhenFree(Supplier<CompletableFuture<String>> export) {
+    return locker
+        .acquireAsync("export", LockOptions.defaults().withWait(Duration.ofMinutes(1)))
+        .thenCompose(
+            lease ->
+                CompletableFuture.completedFuture(lease)
+                    .thenCompose(held -> export.get())
+                    .whenCompleteAsync((result, failure) -> lease.close()));
   }
 }

@@ -3,6 +3,7 @@ package dev.soloist.examples.recipes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.soloist.Election;
 import dev.soloist.Firing;
 import dev.soloist.JobGuard;
 import dev.soloist.JobResult;
@@ -13,16 +14,16 @@ import dev.soloist.ManualClock;
 import dev.soloist.MemoryLockStore;
 import dev.soloist.Outcome;
 import dev.soloist.SkipReason;
+import dev.soloist.spring.scheduling.LeaderElections;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 
 class RecipesTest {
   private static final Instant NOW = Instant.parse("2030-01-01T02:00:00Z");
@@ -114,26 +115,37 @@ class RecipesTest {
   @Test
   void anotherReplicaLeadsWhenTheLeaderStops() {
     AtomicReference<String> leader = new AtomicReference<>("");
-    ExecutorService threads = Executors.newCachedThreadPool();
-    try {
-      Future<?> first = threads.submit(() -> lead(recipes, () -> leader.set("first")));
-      await().until(() -> leader.get().equals("first"));
-      Future<?> second = threads.submit(() -> lead(others, () -> leader.set("second")));
+    Election first = recipes.lead(() -> leader.set("first"));
+    await().until(() -> leader.get().equals("first"));
+    Election second = others.lead(() -> leader.set("second"));
 
-      first.cancel(true);
+    first.close();
 
-      await().until(() -> leader.get().equals("second"));
-      assertThat(second).isNotDone();
-    } finally {
-      threads.shutdownNow();
-    }
+    await().until(() -> leader.get().equals("second"));
+    assertThat(second.isLeader()).isTrue();
   }
 
-  private static void lead(Recipes replica, Runnable step) {
-    try {
-      replica.lead(step);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+  @Test
+  void theRelayLeadsWhileItsApplicationRuns() {
+    try (var context = new AnnotationConfigApplicationContext()) {
+      context.registerBean(LeaderElections.class, () -> new LeaderElections(here));
+      context.register(OutboxRelay.class);
+      context.refresh();
+      await().until(() -> there.admin().inspect("outbox").leader().isPresent());
     }
+    await().until(() -> there.admin().inspect("outbox").leader().isEmpty());
+  }
+
+  @Test
+  void anExportWaitsForItsLockAndFreesItAfterwards() {
+    Lease held = there.acquire("export");
+    CompletableFuture<String> result =
+        recipes.exportWhenFree(() -> CompletableFuture.completedFuture("exported"));
+    assertThat(result).isNotDone();
+
+    held.close();
+
+    assertThat(result.join()).isEqualTo("exported");
+    assertThat(here.heldLeases()).isZero();
   }
 }

@@ -15,7 +15,7 @@ class SnippetsTest {
   private static final Pattern JAVA_BLOCK = Pattern.compile("(?s)```java\n(.*?)```");
 
   @ParameterizedTest
-  @ValueSource(strings = {"README.md", "docs/recipes.md"})
+  @ValueSource(strings = {"README.md", "docs/recipes.md", "docs/leaders.md"})
   void everySnippetIsCompiledSourceOfThisModule(String page) throws IOException {
     StringBuilder sources = new StringBuilder();
     try (Stream<Path> files = Files.walk(Path.of("src"))) {

@@ -2,6 +2,7 @@ package dev.soloist.spring.boot.aot;
 
 import dev.soloist.Lease;
 import dev.soloist.spring.aop.DistributedLock;
+import dev.soloist.spring.scheduling.Leader;
 import dev.soloist.spring.scheduling.SingletonJob;
 import java.io.IOException;
 import org.quartz.Job;
@@ -30,6 +31,11 @@ public class AotService {
     @SingletonJob(name = "billing")
     void bill() {
       System.out.println("scheduled method under " + lease());
+    }
+
+    @Leader(name = "outbox")
+    void relay() {
+      System.out.println("leader under " + lease());
     }
 
     @GetMapping("/pay")

@@ -69,6 +69,7 @@ class AotTest {
 
       awaitOutput(service, "scheduled method under");
       awaitOutput(service, "Quartz job under");
+      awaitOutput(service, "leader under outbox");
       assertThat(output()).contains("scheduled method under billing", "Quartz job under report");
       await().atMost(1, MINUTES).until(() -> succeeded(rival, "billing"));
       await().atMost(1, MINUTES).until(() -> succeeded(rival, "report"));

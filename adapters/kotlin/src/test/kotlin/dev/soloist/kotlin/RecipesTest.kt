@@ -1,0 +1,53 @@
+package dev.soloist.kotlin
+
+import dev.soloist.Locker
+import dev.soloist.spring.aop.EnableDistributedLocks
+import dev.soloist.spring.scheduling.EnableSingletonScheduling
+import java.io.File
+import java.util.concurrent.ConcurrentHashMap
+import org.assertj.core.api.Assertions.assertThat
+import org.junit.jupiter.api.Test
+import org.springframework.context.annotation.AnnotationConfigApplicationContext
+
+@EnableDistributedLocks @EnableSingletonScheduling class Enabled
+
+fun application(locker: Locker, ledger: Ledger, vararg beans: Class<*>) =
+  AnnotationConfigApplicationContext().apply {
+    beanFactory.registerSingleton("locker", locker)
+    beanFactory.registerSingleton("ledger", ledger)
+    register(Enabled::class.java, *beans)
+    refresh()
+  }
+
+class RecipesTest : Replicas() {
+  @Test
+  fun eachRecipeWritesUnderItsLock() = test {
+    val locks = ConcurrentHashMap<String, String>()
+    val ledger = Ledger { entry, token ->
+      val name = leaseAfterSuspending()
+      assertThat(there.admin().inspect(name).holders().single().token()).isEqualTo(token)
+      locks[entry] = name
+    }
+    application(here, ledger, Payments::class.java, Invoices::class.java).use { context ->
+      export(here, ledger)
+      context.getBean(Payments::class.java).pay(7)
+      relay(here, ledger).use { until { locks.size == 4 } }
+    }
+    assertThat(locks)
+      .isEqualTo(
+        mapOf(
+          "exported" to "export",
+          "paid 7" to "payment-7",
+          "sent" to "invoices",
+          "relayed" to "outbox",
+        )
+      )
+  }
+
+  @Test
+  fun everySnippetOfTheManualIsARecipe() {
+    val recipes = File("src/test/kotlin/dev/soloist/kotlin/Recipes.kt").readText()
+    val blocks = Regex("(?s)```kotlin\n(.*?)```").findAll(File("../../docs/kotlin.md").readText())
+    assertThat(blocks.map { it.groupValues[1] }.toList()).isNotEmpty().allMatch { it in recipes }
+  }
+}
