@@ -146,6 +146,7 @@
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
+              <soloist.version>${project.version}</soloist.version>
             </systemPropertyVariables>
           </configuration>
         </plugin>

@@ -61,7 +61,9 @@ final class Controls {
 
     @Override
     String apply(LockAdmin admin) {
-      boolean unknown = admin.inspect(name).runs().isEmpty();
+      boolean unknown =
+          admin.inspect(name).runs().isEmpty()
+              && admin.registered(name).stream().allMatch(job -> job.schedules().isEmpty());
       admin.pause(name);
       return "Paused "
           + quoted()
@@ -101,7 +103,7 @@ final class Controls {
       int holders = admin.forceRelease(name);
       return holders == 0
           ? quoted() + " was not held."
-          : "Released " + quoted() + " from " + count(holders, "holder") + ".";
+          : "Released " + quoted() + " from " + Formats.count(holders, "holder") + ".";
     }
   }
 
@@ -134,11 +136,7 @@ final class Controls {
 
     @Override
     String apply(LockAdmin admin) {
-      return "Removed " + count(admin.sweep(), "record") + ".";
+      return "Removed " + Formats.count(admin.sweep(), "record") + ".";
     }
-  }
-
-  private static String count(int number, String noun) {
-    return number + " " + noun + (number == 1 ? "" : "s");
   }
 }

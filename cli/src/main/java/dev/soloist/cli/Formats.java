@@ -1,13 +1,14 @@
 package dev.soloist.cli;
 
-import com.google.gson.JsonObject;
-import dev.soloist.Owner;
+import dev.soloist.Outcome;
+import dev.soloist.jobs.HistoryEntry;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** How times and owners appear in listings. */
+/** How times, counts and failures appear in listings. */
 final class Formats {
   private Formats() {}
 
@@ -30,16 +31,28 @@ final class Formats {
         : value.toMillis() + "ms";
   }
 
-  static @Nullable String instant(@Nullable Instant time) {
-    return time == null ? null : time.toString();
+  /** Returns the time from one moment to another, which may be unknown. */
+  static String between(Instant start, @Nullable Instant end) {
+    return end == null ? "-" : duration(Duration.between(start, end));
   }
 
-  static JsonObject owner(Owner owner) {
-    JsonObject json = new JsonObject();
-    json.addProperty("host", owner.host());
-    json.addProperty("pid", owner.pid());
-    json.addProperty("node", owner.node());
-    json.addProperty("traceId", owner.traceId());
-    return json;
+  /** Keeps the milliseconds, so that a firing can be pasted into {@code rerun}. */
+  static String instant(@Nullable Instant time) {
+    return time == null ? "-" : time.truncatedTo(ChronoUnit.MILLIS).toString();
+  }
+
+  static String count(long number, String noun) {
+    return number + " " + noun + (number == 1 ? "" : "s");
+  }
+
+  /** Returns what went wrong in a run that is over, on one line; nothing if it succeeded. */
+  static String failure(HistoryEntry.Attempt run) {
+    if (run.outcome() == Outcome.UNFINISHED) {
+      return "crashed or cut off";
+    } else if (run.outcome() == Outcome.FAILED && run.exitCode().isPresent()) {
+      return "exit code " + run.exitCode().getAsInt();
+    }
+    return run.exceptionClass().orElse(run.outcome() == Outcome.LOST ? "its lease ended" : "")
+        + run.exceptionMessage().map(text -> ": " + text.replaceAll("\\s*\\R\\s*", " ")).orElse("");
   }
 }

@@ -1,98 +1,136 @@
 package dev.soloist.cli;
 
-import com.google.gson.JsonArray;
-import com.google.gson.JsonObject;
 import dev.soloist.LockAdmin;
-import dev.soloist.LockStatus;
 import dev.soloist.Outcome;
 import dev.soloist.RunRecord;
-import java.time.Duration;
+import dev.soloist.jobs.JobState;
+import dev.soloist.jobs.RegisteredJob;
+import dev.soloist.jobs.RegisteredJob.Declaration;
+import dev.soloist.spi.Settings;
+import dev.soloist.spi.Views;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
 
 @Command(
     name = "jobs",
-    description = "Lists the last run of each job, one row per schedule.",
+    description =
+        "Lists each job's state, next firing, last run and live replicas, one row per schedule.",
     footerHeading = "%nExamples:%n",
     footer = {"  soloist jobs", "  soloist jobs billing --json"})
-final class JobsCommand extends Listing {
+final class JobsCommand extends Report {
+  @Parameters(paramLabel = "NAME", description = "Only these names. Default: all.")
+  private List<String> names = new ArrayList<>();
 
   JobsCommand(Context context) {
     super(context);
   }
 
   @Override
-  Stream<LockStatus> all(LockAdmin admin) {
-    return admin.jobs();
-  }
-
-  @Override
-  List<String> heading() {
-    return List.of("JOB", "SCHEDULE", "LAST FIRING", "DURATION", "OUTCOME", "PAUSED", "RAN ON");
-  }
-
-  @Override
-  List<List<String>> rows(LockStatus status, Instant now) {
-    if (status.paused() && status.runs().isEmpty()) {
-      return List.of(List.of(status.name(), "-", "-", "-", "-", "yes", "-"));
+  int report(LockAdmin admin) {
+    List<RegisteredJob> jobs =
+        (names.isEmpty()
+                ? admin.registry()
+                : names.stream().distinct().flatMap(name -> findOrWarn(admin, name)))
+            .sorted(Comparator.comparing(RegisteredJob::name))
+            .toList();
+    Instant now = now(admin);
+    if (json) {
+      terminal.json(jobs.stream().map(job -> Views.job(job, now)).toList());
+      return Exit.OK;
     }
-    return status.runs().stream()
-        .map(
-            run ->
-                List.of(
-                    status.name(),
-                    run.schedule(),
-                    run.firing().truncatedTo(ChronoUnit.SECONDS).toString(),
-                    duration(status, run, now).map(Formats::duration).orElse("-"),
-                    explainedOutcome(status, run),
-                    status.paused() ? "yes" : "no",
-                    run.owner().toString()))
-        .toList();
-  }
-
-  @Override
-  JsonObject json(LockStatus status, Instant now) {
-    JsonArray runs = new JsonArray();
-    for (RunRecord run : status.runs()) {
-      JsonObject each = new JsonObject();
-      each.addProperty("schedule", run.schedule());
-      each.addProperty("firing", Formats.instant(run.firing()));
-      each.addProperty("startedAt", Formats.instant(run.startedAt()));
-      each.addProperty("finishedAt", Formats.instant(run.finishedAt()));
-      each.addProperty(
-          "durationMillis", duration(status, run, now).map(Duration::toMillis).orElse(null));
-      each.addProperty("outcome", outcome(status, run));
-      each.addProperty("attempt", run.attempt());
-      each.addProperty("token", run.token());
-      each.add("owner", Formats.owner(run.owner()));
-      runs.add(each);
+    terminal.table(
+        List.of(
+            "JOB",
+            "STATE",
+            "SCHEDULE",
+            "NEXT FIRING",
+            "REPLICAS",
+            "LAST FIRING",
+            "DURATION",
+            "OUTCOME",
+            "RAN ON"),
+        jobs.stream().flatMap(job -> rows(job, now).stream()).toList());
+    for (RegisteredJob job : jobs) {
+      job.damage().ifPresent(terminal::warn);
+      if (job.replicasDisagree()) {
+        terminal.warn("Replicas disagree on the schedule of " + Settings.quote(job.name()) + ".");
+      }
     }
-    JsonObject job = new JsonObject();
-    job.addProperty("name", status.name());
-    job.addProperty("paused", status.paused());
-    job.add("runs", runs);
-    return job;
+    return Exit.OK;
   }
 
-  private static String outcome(LockStatus status, RunRecord run) {
-    return status.isRunning(run) ? "running" : run.outcome().name().toLowerCase(Locale.ROOT);
+  private Stream<RegisteredJob> findOrWarn(LockAdmin admin, String name) {
+    Settings.name("job name", name);
+    try {
+      return Stream.of(admin.job(name));
+    } catch (IllegalArgumentException unknown) {
+      terminal.warn(String.valueOf(unknown.getMessage()));
+      return Stream.empty();
+    }
   }
 
-  private static String explainedOutcome(LockStatus status, RunRecord run) {
-    boolean ended = run.outcome() == Outcome.UNFINISHED && !status.isRunning(run);
-    return outcome(status, run)
-        + (ended ? " (crashed or cut off)" : "")
-        + (run.attempt() > 1 ? " (attempt " + run.attempt() + ")" : "");
+  /** A job that no scheduler has registered, as one of {@code soloist run}, only has its runs. */
+  private static List<List<String>> rows(RegisteredJob job, Instant now) {
+    List<RunRecord> runs = job.status().runs();
+    List<List<String>> rows = new ArrayList<>();
+    for (Declaration each : job.schedules()) {
+      List<String> schedule =
+          List.of(
+              each.description() + each.zone().map(zone -> " (" + zone + ")").orElse(""),
+              job.isRetired() ? "-" : Formats.instant(each.nextFiring().orElse(null)),
+              String.valueOf(each.replicas().size()));
+      Optional<RunRecord> last =
+          runs.stream().filter(run -> run.schedule().equals(each.id())).findAny();
+      rows.add(row(job, schedule, last.orElse(null), now));
+    }
+    if (rows.isEmpty()) {
+      runs.forEach(run -> rows.add(row(job, List.of(run.schedule(), "-", "-"), run, now)));
+    }
+    return rows.isEmpty() ? List.of(row(job, List.of("-", "-", "-"), null, now)) : rows;
   }
 
-  /** Empty after a crash or a cut-off, whose time nobody recorded. */
-  private static Optional<Duration> duration(LockStatus status, RunRecord run, Instant now) {
-    return Optional.ofNullable(status.isRunning(run) ? now : run.finishedAt())
-        .map(end -> Duration.between(run.startedAt(), end));
+  private static List<String> row(
+      RegisteredJob job, List<String> schedule, @Nullable RunRecord run, Instant now) {
+    List<String> row = new ArrayList<>(List.of(job.name(), Views.word(job.state())));
+    row.addAll(schedule);
+    row.addAll(
+        run == null
+            ? List.of("-", "-", "-", "-")
+            : List.of(
+                Formats.instant(run.firing()),
+                Formats.between(
+                    run.startedAt(), job.status().isRunning(run) ? now : run.finishedAt()),
+                outcome(job, run),
+                run.owner().toString()));
+    return row;
+  }
+
+  /** The claim knows nothing of retries and requests. */
+  private static String outcome(RegisteredJob job, RunRecord run) {
+    List<String> notes = new ArrayList<>();
+    boolean running = job.status().isRunning(run);
+    if (run.outcome() == Outcome.UNFINISHED && !running) {
+      notes.add("crashed or cut off");
+    }
+    if (run.attempt() > 1) {
+      notes.add("attempt " + run.attempt());
+    }
+    if (run.outcome() != Outcome.SUCCEEDED && !running) {
+      if (job.pendingRetries() > 0) {
+        notes.add("to be retried");
+      } else if (job.state() == JobState.OK) {
+        notes.add("a later run succeeded");
+      }
+    }
+    return (running ? "running" : Views.word(run.outcome()))
+        + notes.stream().map(note -> " (" + note + ")").collect(Collectors.joining());
   }
 }

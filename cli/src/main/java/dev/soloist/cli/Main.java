@@ -22,6 +22,8 @@ import picocli.CommandLine.ScopeType;
       "  export SOLOIST_URL=redis://localhost:6379",
       "  soloist run backup --every 1h -- ./backup.sh /srv",
       "  soloist jobs",
+      "  soloist history billing --outcome failed",
+      "  soloist rerun billing --firing today --wait 10m",
       "  soloist locks --json",
       "  soloist pause billing",
       "  soloist doctor --store postgres://app@localhost/app"
@@ -64,7 +66,13 @@ public final class Main {
         new CommandLine(this)
             .addSubcommand(new RunCommand(context, List.of(args)))
             .addSubcommand(new LocksCommand(context))
-            .addSubcommand(new JobsCommand(context));
+            .addSubcommand(new JobsCommand(context))
+            .addSubcommand(new HistoryCommand(context))
+            .addSubcommand(new CheckCommand(context));
+    RunRequests.all(context).forEach(line::addSubcommand);
+    line.addSubcommand(new RequestsCommand(context))
+        .addSubcommand(new CancelCommand(context))
+        .addSubcommand(new ForgetCommand(context));
     Controls.all(context).forEach(line::addSubcommand);
     return line.addSubcommand(new DoctorCommand(context))
         .setExpandAtFiles(false)
@@ -75,7 +83,12 @@ public final class Main {
             })
         .setExecutionExceptionHandler(
             (e, command, parsed) -> {
-              terminal.warn(requireNonNullElse(e.getMessage(), e.toString()));
+              String message = requireNonNullElse(e.getMessage(), e.toString());
+              if (e instanceof IllegalStateException && command.getCommand() instanceof Report) {
+                terminal.warn(message.replace(" by force.", " with --force."));
+                return Exit.REFUSED;
+              }
+              terminal.warn(message);
               return e instanceof IllegalArgumentException
                   ? Exit.USAGE
                   : e instanceof LockException ? Exit.STORE_FAILED : Exit.INTERNAL;

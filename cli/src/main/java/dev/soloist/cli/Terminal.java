@@ -3,7 +3,6 @@ package dev.soloist.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.GsonBuilder;
-import com.google.gson.JsonElement;
 import dev.soloist.spi.Settings;
 import java.io.PrintWriter;
 import java.util.Arrays;
@@ -24,14 +23,17 @@ final class Terminal {
     err.println("soloist: " + Settings.printable(message.strip().replaceAll("\\s*\\R\\s*", " ")));
   }
 
-  void json(JsonElement value) {
-    out.println(
-        new GsonBuilder()
-            .serializeNulls()
-            .disableHtmlEscaping()
-            .setPrettyPrinting()
-            .create()
-            .toJson(value));
+  /** Gson leaves the control characters from U+007F on as they are, so those are escaped here. */
+  void json(Object value) {
+    new GsonBuilder()
+        .serializeNulls()
+        .disableHtmlEscaping()
+        .setPrettyPrinting()
+        .create()
+        .toJson(value)
+        .lines()
+        .forEach(line -> out.print(Settings.printable(line) + System.lineSeparator()));
+    out.flush();
   }
 
   /** Prints the rows under the heading, each column as wide as its widest cell. */

@@ -14,6 +14,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** Words the parser's errors. Its own messages quote arguments, and any may hold a password. */
 final class UsageErrors {
   private static final Pattern OPTION_NAME = Pattern.compile("--[\\w-]+|-\\w");
+  private static final Pattern TIME_OF_DAY = Pattern.compile("\\d\\d?:\\d\\d");
 
   private UsageErrors() {}
 
@@ -28,6 +29,9 @@ final class UsageErrors {
       Matcher option = OPTION_NAME.matcher(first);
       if (option.lookingAt()) {
         return "Unknown option " + option.group();
+      }
+      if (TIME_OF_DAY.matcher(first).lookingAt()) {
+        return "Too many arguments. Put a date and its time in quotes, or a T between them";
       }
       return command.parent() == null
           ? "Unknown command. The commands are " + String.join(", ", command.subcommands().keySet())

@@ -50,9 +50,10 @@ class ControlTest extends CliFixture {
         .satisfiesExactly(
             line ->
                 assertThat(line)
-                    .matches("billing +default +" + TICK + " +\\S+s +succeeded +yes .*"),
+                    .matches("billing +paused +default +- +- +" + TICK + " +\\S+s +succeeded .*"),
             line ->
-                assertThat(line).matches("export +default +" + TICK + " +\\S+s +running +no .*"));
+                assertThat(line)
+                    .matches("export +running +default +- +- +" + TICK + " +\\S+s +running .*"));
     JsonObject json = only(cli.run("jobs", "billing", "--json").out());
     assertThat(json.get("paused").getAsBoolean()).isTrue();
     assertThat(json.getAsJsonArray("runs").get(0).getAsJsonObject().get("firing").getAsString())

@@ -1,16 +1,14 @@
 package dev.soloist.spring.boot;
 
-import dev.soloist.Holder;
 import dev.soloist.LockAdmin;
 import dev.soloist.LockStatus;
-import dev.soloist.Owner;
-import dev.soloist.RunRecord;
+import dev.soloist.jobs.RegisteredJob;
+import dev.soloist.spi.Views;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
@@ -18,8 +16,8 @@ import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 
 /**
- * Shows the holders and each job's last runs, across all replicas, and changes nothing. It answers
- * in plain maps, which read the same under every JSON library and over JMX.
+ * Shows the locks, the jobs and the replicas of the whole store, and changes nothing. It answers in
+ * plain maps, which read the same under every JSON library and over JMX.
  */
 @Endpoint(id = "soloist")
 final class SoloistEndpoint {
@@ -31,98 +29,85 @@ final class SoloistEndpoint {
     this.admin = admin;
   }
 
+  /** Of too many jobs, those that need attention are kept. */
   @ReadOperation
   public Map<String, Object> all() {
     List<LockStatus> locks = admin.locks().limit(LIMIT + 1).toList();
-    List<LockStatus> jobs = admin.jobs().limit(LIMIT + 1).toList();
-    Map<String, Object> answer = new LinkedHashMap<>();
+    List<RegisteredJob> jobs =
+        admin
+            .registry()
+            .sorted(Comparator.comparing(job -> !job.state().needsAttention()))
+            .toList();
+    Instant now = now();
+    Map<String, @Nullable Object> answer = new LinkedHashMap<>();
     answer.put("store", admin.describe());
-    answer.put("locks", list(locks, SoloistEndpoint::lock));
-    answer.put("jobs", list(jobs, SoloistEndpoint::job));
+    answer.put(
+        "locks",
+        locks.stream()
+            .limit(LIMIT)
+            .sorted(Comparator.comparing(LockStatus::name))
+            .map(lock -> Views.lock(lock, now))
+            .toList());
+    answer.put(
+        "jobs",
+        jobs.stream()
+            .limit(LIMIT)
+            .sorted(Comparator.comparing(RegisteredJob::name))
+            .map(job -> Views.job(job, now))
+            .toList());
+    answer.put("replicas", admin.replicas().stream().map(Views::replica).toList());
     answer.put("truncated", locks.size() > LIMIT || jobs.size() > LIMIT);
-    return answer;
+    return withoutNulls(answer);
   }
 
-  /** Reads one name, without a scan of the store. The name may have slashes. */
+  /** Reads one name, without a scan of the locks or jobs. The name may have slashes. */
   @ReadOperation
   public Map<String, Object> one(@Selector(match = Selector.Match.ALL_REMAINING) String... name) {
     String whole = String.join("/", name);
     if (whole.isEmpty()) {
       return all();
     }
-    LockStatus status;
+    RegisteredJob job;
     try {
-      status = admin.inspect(whole);
+      job = admin.registered(whole).orElse(null);
     } catch (IllegalArgumentException e) {
       throw new InvalidEndpointRequestException(e.getMessage(), "Not the name of a lock", e);
     }
-    Map<String, Object> answer = lock(status);
-    answer.putAll(job(status));
-    return answer;
-  }
-
-  private static List<Map<String, Object>> list(
-      List<LockStatus> statuses, Function<LockStatus, Map<String, Object>> view) {
-    return statuses.stream()
-        .limit(LIMIT)
-        .sorted(Comparator.comparing(LockStatus::name))
-        .map(view)
-        .toList();
-  }
-
-  private static Map<String, Object> lock(LockStatus status) {
-    Map<String, Object> lock = new LinkedHashMap<>();
-    lock.put("name", status.name());
-    lock.put("holders", status.holders().stream().map(SoloistEndpoint::holder).toList());
-    return lock;
-  }
-
-  private static Map<String, Object> holder(Holder holder) {
-    Map<String, Object> view = new LinkedHashMap<>();
-    putText(view, "mode", holder.mode());
-    view.put("token", holder.token());
-    view.put("owner", owner(holder.owner()));
-    putText(view, "acquiredAt", holder.acquiredAt());
-    putText(view, "expiresAt", holder.expiresAt());
-    view.put("released", holder.released());
-    return view;
-  }
-
-  private static Map<String, Object> job(LockStatus status) {
-    Map<String, Object> job = new LinkedHashMap<>();
-    job.put("name", status.name());
-    job.put("paused", status.paused());
-    job.put("runs", status.runs().stream().map(run -> run(status, run)).toList());
-    return job;
-  }
-
-  private static Map<String, Object> run(LockStatus status, RunRecord run) {
-    Map<String, Object> view = new LinkedHashMap<>();
-    view.put("schedule", run.schedule());
-    putText(view, "firing", run.firing());
-    putText(view, "startedAt", run.startedAt());
-    putText(view, "finishedAt", run.finishedAt());
-    view.put(
-        "outcome",
-        status.isRunning(run) ? "running" : run.outcome().name().toLowerCase(Locale.ROOT));
-    view.put("attempt", run.attempt());
-    view.put("token", run.token());
-    view.put("owner", owner(run.owner()));
-    return view;
-  }
-
-  private static Map<String, Object> owner(Owner owner) {
-    Map<String, Object> view = new LinkedHashMap<>();
-    view.put("host", owner.host());
-    view.put("pid", owner.pid());
-    putText(view, "node", owner.node());
-    putText(view, "traceId", owner.traceId());
-    return view;
-  }
-
-  private static void putText(Map<String, Object> view, String key, @Nullable Object value) {
-    if (value != null) {
-      view.put(key, value.toString());
+    Instant now = now();
+    Map<String, @Nullable Object> answer =
+        Views.lock(job == null ? admin.inspect(whole) : job.status(), now);
+    if (job == null) {
+      answer.put("paused", false);
+      answer.put("runs", List.of());
+    } else {
+      answer.putAll(Views.job(job, now));
+      answer.put("requests", job.requests().stream().map(Views::request).toList());
+      if (job.damage().isEmpty()) {
+        answer.put("history", admin.history(whole).map(Views::entry).toList());
+      }
     }
+    return withoutNulls(answer);
+  }
+
+  private Instant now() {
+    return admin.ping().orElseGet(Instant::now);
+  }
+
+  private static Map<String, Object> withoutNulls(Map<?, ?> map) {
+    Map<String, Object> copy = new LinkedHashMap<>();
+    map.forEach(
+        (key, value) -> {
+          if (value != null) {
+            copy.put(String.valueOf(key), withoutNullsIn(value));
+          }
+        });
+    return copy;
+  }
+
+  private static Object withoutNullsIn(Object value) {
+    if (value instanceof List<?> list) {
+      return list.stream().map(SoloistEndpoint::withoutNullsIn).toList();
+    }
+    return value instanceof Map<?, ?> map ? withoutNulls(map) : value;
   }
 }

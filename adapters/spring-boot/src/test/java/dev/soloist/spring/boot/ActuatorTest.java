@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.soloist.Firing;
 import dev.soloist.Lease;
 import dev.soloist.Locker;
+import dev.soloist.ManualClock;
+import dev.soloist.jobs.Schedule;
+import dev.soloist.jobs.ScheduledJob;
 import dev.soloist.servers.RedisServer;
 import dev.soloist.servers.TcpProxy;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -12,6 +15,7 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -113,6 +117,32 @@ class ActuatorTest extends BootFixture {
 
       assertThat((List<?>) all.get("locks")).hasSize(1000);
       assertThat(all).containsEntry("truncated", true);
+    }
+  }
+
+  @Test
+  void aJobShowsItsScheduleStateReplicasAndHistory() {
+    ManualClock clock = new ManualClock(Instant.parse("2030-01-01T00:30:00Z"));
+    try (Locker locker = Locker.builder("memory:").clock(clock).nodeName("web-1").build()) {
+      locker
+          .jobs()
+          .schedule(
+              ScheduledJob.of("billing", Schedule.fixedRate(Duration.ofHours(1))),
+              Runnable::run,
+              lease -> {
+                throw new IllegalStateException("the bank is down");
+              });
+      clock.advance(Duration.ofMinutes(31));
+      SoloistEndpoint endpoint = new SoloistEndpoint(locker.admin());
+
+      assertThat(endpoint.all().get("replicas")).asString().contains("node=web-1", "version=");
+      assertThat(endpoint.all().get("jobs"))
+          .asString()
+          .contains("state=failing", "nextFiring=2030-01-01T02:00:00Z", "description=");
+      assertThat(endpoint.one("billing").get("history"))
+          .asString()
+          .contains("outcome=failed", "exceptionMessage=the bank is down")
+          .doesNotContain("null");
     }
   }
 }

@@ -3,6 +3,7 @@ package dev.soloist.faults.schedules;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.soloist.LockAdmin;
 import dev.soloist.LockStoreException;
 import dev.soloist.Locker;
 import dev.soloist.jobs.HistoryEntry;
@@ -89,9 +90,12 @@ final class Cluster implements AutoCloseable {
     awaitRun("a new firing " + when, jobs, run -> run.firing().isAfter(now));
   }
 
+  LockAdmin admin(JobSpec job) {
+    return lockers.computeIfAbsent(job.url(), url -> patiently(() -> Locker.open(url))).admin();
+  }
+
   List<HistoryEntry> history(JobSpec job) {
-    Locker locker = lockers.computeIfAbsent(job.url(), url -> patiently(() -> Locker.open(url)));
-    return patiently(() -> locker.admin().history(job.name()).toList());
+    return patiently(() -> admin(job).history(job.name()).toList());
   }
 
   /** A JVM that is still loading a store's client may need longer than the store's timeout. */
