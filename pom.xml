@@ -146,7 +146,7 @@
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
-              <soloist.version>${project.version}</soloist.version>
+              <expected.version>${project.version}</expected.version>
             </systemPropertyVariables>
           </configuration>
         </plugin>

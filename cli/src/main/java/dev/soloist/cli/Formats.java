@@ -53,6 +53,6 @@ final class Formats {
       return "exit code " + run.exitCode().getAsInt();
     }
     return run.exceptionClass().orElse(run.outcome() == Outcome.LOST ? "its lease ended" : "")
-        + run.exceptionMessage().map(text -> ": " + text.replaceAll("\\s*\\R\\s*", " ")).orElse("");
+        + run.exceptionMessage().map(text -> ": " + text).orElse("");
   }
 }

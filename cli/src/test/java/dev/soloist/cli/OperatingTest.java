@@ -90,7 +90,7 @@ class OperatingTest extends CliFixture {
     assertThat(asJson.out()).doesNotContain("\u001b", "\u009b");
     assertThat(json(asJson).getAsJsonArray().get(0).getAsJsonObject().get("exceptionMessage"))
         .extracting(JsonElement::getAsString)
-        .isEqualTo(failure);
+        .isEqualTo("the bank is \\u001b[31mdown\\u009b");
 
     failure = null;
     String typed = last.toLocalDate() + " " + last.toLocalTime() + " +09:00";

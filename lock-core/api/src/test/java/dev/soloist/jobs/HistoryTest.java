@@ -53,9 +53,7 @@ class HistoryTest extends Replicas {
     assertThat(run.token()).isEqualTo(admin.inspect("billing").runs().get(0).token());
     assertThat(run.outcome()).isEqualTo(Outcome.FAILED);
     assertThat(run.exceptionClass()).contains("java.lang.IllegalStateException");
-    assertThat(run.exceptionMessage().orElseThrow())
-        .startsWith("line one\\u000a")
-        .hasSizeLessThan(600);
+    assertThat(run.exceptionMessage().orElseThrow()).startsWith("line one ").hasSizeLessThan(600);
   }
 
   @Test

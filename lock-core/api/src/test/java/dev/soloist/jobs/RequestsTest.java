@@ -73,6 +73,19 @@ class RequestsTest extends Replicas {
   }
 
   @Test
+  void anInitialDelayHoldsBackTheScheduleButNoRequest() {
+    start("a")
+        .schedule(ScheduledJob.of("billing", HOURLY, ALL).withStart(at("2h30m")), lease -> {});
+    until("1h10m");
+    admin.trigger("billing", ASK);
+    admin.trigger("billing", ASK);
+    until("1h10m3s");
+    assertThat(firings()).containsExactly(at("1h10m"), at("1h10m"));
+    until("3h1m");
+    assertThat(firings()).containsExactly(at("1h10m"), at("1h10m"), at("3h"));
+  }
+
+  @Test
   void aFailedFiringIsRerunOnceAfterLaterOnesAndThenOnlyByForce() {
     failOnce.add(at("1h"));
     replica("a", HOURLY, PLAIN);
@@ -333,6 +346,6 @@ class RequestsTest extends Replicas {
     replica("a", HOURLY, PLAIN);
     assertThat(admin.replicas())
         .extracting(Replica::version)
-        .containsExactly(System.getProperty("soloist.version"));
+        .containsExactly(System.getProperty("expected.version"));
   }
 }

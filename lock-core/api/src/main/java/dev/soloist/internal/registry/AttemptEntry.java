@@ -96,9 +96,11 @@ public record AttemptEntry(
   }
 
   private static String shortened(String message) {
-    return message.codePointCount(0, message.length()) <= MAX_MESSAGE
-        ? message
-        : message.substring(0, message.offsetByCodePoints(0, MAX_MESSAGE));
+    String start =
+        message.codePointCount(0, message.length()) <= MAX_MESSAGE
+            ? message
+            : message.substring(0, message.offsetByCodePoints(0, MAX_MESSAGE));
+    return start.replaceAll("\\s+", " ");
   }
 
   static AttemptEntry read(Block block) {

@@ -151,13 +151,16 @@ final class Planner {
    * Returns what to launch, by claims that have just been read.
    *
    * @param contended the oldest firing that the scheduler is contending for, which none may pass
+   * @param started false during an initial delay, which holds back all but an operator's request
    */
-  @Nullable Launch launch(Instant now, Instant contended) {
+  @Nullable Launch launch(Instant now, Instant contended, boolean started) {
     if (outstanding != null && !now.isBefore(outstandingUntil)) {
       outstanding = null;
       unanswered++;
     }
-    Launch launch = outstanding != null || paused || waitsForOwnRun() ? null : choose(now);
+    boolean heldBack =
+        outstanding != null || paused || waitsForOwnRun() || !(started || extras.requested());
+    Launch launch = heldBack ? null : choose(started ? backlog.owed(now) : null, now);
     if (launch == null
         || now.isBefore(setBackUntil)
         || (launch.equals(lastLaunch) && now.isBefore(launchNotBefore))
@@ -177,8 +180,7 @@ final class Planner {
   }
 
   /** Firings come before extra runs, but a long catch-up lets one in between. */
-  private @Nullable Launch choose(Instant now) {
-    Backlog.Owed owed = backlog.owed(now);
+  private @Nullable Launch choose(Backlog.@Nullable Owed owed, Instant now) {
     boolean ready =
         owed != null
             && !now.isBefore(owed.readyAt())
@@ -230,6 +232,14 @@ final class Planner {
       next = earlier(next, poll);
     }
     return earlier(next, later(ready, setBackUntil));
+  }
+
+  /** As {@link #nextLook}, during an initial delay. */
+  Instant nextLookForRequests(Instant now, boolean justLooked) {
+    if (!extras.requested()) {
+      return NEVER;
+    }
+    return justLooked ? now.plus(jittered(pollPeriod(now))) : now;
   }
 
   Instant afterFailure(Instant now) {

@@ -347,7 +347,9 @@ final class Tracker {
         }
         planner.judgeOverdue(now);
         gap = planner.isPaused() || !contending.isEmpty() ? null : backlog.takeMissed(now);
-        launch = planner.launch(now, requireNonNullElse(contending.peek(), NEVER));
+      }
+      if (!isClosed()) {
+        launch = planner.launch(now, requireNonNullElse(contending.peek(), NEVER), started);
       }
       plan(true);
     }
@@ -385,7 +387,9 @@ final class Tracker {
     Instant own = clock.own();
     Instant next;
     if (own.isBefore(start)) {
-      next = now.plus(Duration.between(own, start));
+      next =
+          earlier(
+              now.plus(Duration.between(own, start)), planner.nextLookForRequests(now, justLooked));
     } else {
       next = started ? planner.nextLook(now, justLooked) : now;
     }

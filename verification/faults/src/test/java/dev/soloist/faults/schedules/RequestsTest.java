@@ -28,7 +28,7 @@ import org.junit.jupiter.api.parallel.Isolated;
 @Isolated("Its JVMs and servers would starve the fault runs")
 class RequestsTest {
   /** The jobs' newest firing. The next is half a day away. */
-  private static final Instant LAST =
+  private final Instant last =
       Instant.now().minus(12, ChronoUnit.HOURS).truncatedTo(ChronoUnit.HOURS);
 
   @TempDir Path folder;
@@ -38,7 +38,7 @@ class RequestsTest {
     try (PostgresServer postgres = PostgresServer.launch();
         RedisServer redis = RedisServer.launch();
         EtcdServer etcd = EtcdServer.launch()) {
-      String cron = "0 0 " + LAST.atOffset(ZoneOffset.UTC).getHour() + " * * ?";
+      String cron = "0 0 " + last.atOffset(ZoneOffset.UTC).getHour() + " * * ?";
       List<JobSpec> jobs = new ArrayList<>();
       for (String url : List.of(postgres.url(), redis.url(), etcd.url())) {
         for (Scheduler scheduler : Scheduler.values()) {
@@ -52,15 +52,15 @@ class RequestsTest {
     }
   }
 
-  private static void askAndCheck(Cluster cluster, List<JobSpec> jobs) {
+  private void askAndCheck(Cluster cluster, List<JobSpec> jobs) {
     await()
         .atMost(Cluster.PATIENCE)
         .until(() -> jobs.stream().allMatch(job -> declarers(cluster, job) == 3));
     List<Instant> days =
-        IntStream.range(-4, 1).mapToObj(day -> LAST.plus(day, ChronoUnit.DAYS)).toList();
+        IntStream.range(-4, 1).mapToObj(day -> last.plus(day, ChronoUnit.DAYS)).toList();
     RequestOptions options = RequestOptions.defaults();
     for (int twice = 0; twice < 2; twice++) {
-      ask(cluster, jobs, (admin, name) -> admin.backfill(name, days.get(0), LAST, options));
+      ask(cluster, jobs, (admin, name) -> admin.backfill(name, days.get(0), last, options));
     }
     ask(cluster, jobs, (admin, name) -> admin.rerun(name, days.get(2), options.withForce(true)));
     Map<JobSpec, JobRequest> triggers =
