@@ -20,6 +20,7 @@ final class Background implements AutoCloseable {
   private final ExecutorService listener = Executors.newSingleThreadExecutor(named("hints"));
   private final ExecutorService shards =
       Executors.newFixedThreadPool(SHARD_THREADS, named("shard"));
+  private final ExecutorService checks = Executors.newCachedThreadPool(named("check"));
 
   Background() {
     timer.setRemoveOnCancelPolicy(true);
@@ -38,6 +39,11 @@ final class Background implements AutoCloseable {
   /** Returns the threads that renew on a Cluster's shards side by side. */
   ExecutorService shards() {
     return shards;
+  }
+
+  /** Returns the threads that check the shards' epochs, at most one for each. */
+  ExecutorService checks() {
+    return checks;
   }
 
   /** Waits in spite of interrupts, which it keeps, so that an interrupted holder still releases. */
@@ -72,6 +78,6 @@ final class Background implements AutoCloseable {
 
   @Override
   public void close() {
-    List.of(timer, listener, shards).forEach(ExecutorService::shutdownNow);
+    List.of(timer, listener, shards, checks).forEach(ExecutorService::shutdownNow);
   }
 }

@@ -1,5 +1,7 @@
 package dev.soloist.redis;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.soloist.LockStoreException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -35,7 +37,8 @@ final class ClusterTopology implements Topology {
   private boolean closed;
 
   /** The primaries by slot, with null for a slot that nobody serves. */
-  private record SlotMap(List<@Nullable Node> primaries, List<Integer> shards) {}
+  private record SlotMap(
+      List<@Nullable Node> primaries, List<Integer> shards, Map<HostAndPort, Integer> firstSlots) {}
 
   private record Range(int first, int last, List<HostAndPort> primaryAndReplicas) {
     HostAndPort primary() {
@@ -69,7 +72,27 @@ final class ClusterTopology implements Topology {
 
   @Override
   public Node primary(int slot) {
-    Node node = discovery.get().primaries().get(slot);
+    return primary(discovery.get(), slot);
+  }
+
+  @Override
+  public int shardOf(int slot) {
+    SlotMap map = discovery.get();
+    return requireNonNull(map.firstSlots().get(primary(map, slot).address()));
+  }
+
+  @Override
+  public boolean isAgreedPrimary(Node node, int slot) {
+    return Discovery.mostAgree(
+        List.copyOf(discovery.get().firstSlots().keySet()),
+        voter ->
+            ask(voter).stream()
+                .filter(range -> range.first() <= slot && slot <= range.last())
+                .anyMatch(range -> range.primary().equals(node.address())));
+  }
+
+  private Node primary(SlotMap map, int slot) {
+    Node node = map.primaries().get(slot);
     if (node == null) {
       discovery.refresh();
       throw LockStoreException.refused(
@@ -162,7 +185,8 @@ final class ClusterTopology implements Topology {
         IOUtils.closeQuietly(nodes.remove(address));
       }
     }
-    return new SlotMap(Arrays.asList(primaries), firstSlots.values().stream().sorted().toList());
+    return new SlotMap(
+        Arrays.asList(primaries), firstSlots.values().stream().sorted().toList(), firstSlots);
   }
 
   private synchronized Node node(HostAndPort address, int shards) {

@@ -6,8 +6,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.soloist.LockStoreException;
 import java.time.Duration;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -64,6 +66,21 @@ final class Discovery<T> {
     // Whatever became of the question, no step was sent.
     throw LockStoreException.refused(
         String.valueOf(requireNonNull(failure).getMessage()), failure.getCause());
+  }
+
+  /** Asks servers until more than half have said yes. One that gives no answer says no. */
+  static <S> boolean mostAgree(List<S> servers, Predicate<S> question) {
+    int needed = servers.size() / 2 + 1;
+    return servers.stream().filter(server -> agrees(server, question)).limit(needed).count()
+        == needed;
+  }
+
+  private static <S> boolean agrees(S server, Predicate<S> question) {
+    try {
+      return question.test(server);
+    } catch (LockStoreException e) {
+      return false;
+    }
   }
 
   /** Ends the caller's turn. */

@@ -5,11 +5,9 @@ import dev.soloist.LockMode;
 import dev.soloist.LockStoreException;
 import dev.soloist.Owner;
 import dev.soloist.spi.AcquireRequest;
-import dev.soloist.spi.Settings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -168,40 +166,42 @@ final class Doctor {
 
   private Finding replication(Node node, Map<String, String> info) {
     String replicas = info.getOrDefault("connected_slaves", "0");
-    if (options.replicas() > 0) {
-      String detail = "Grants on " + node + " wait for " + options.replicas() + " of its replicas";
-      return info.containsKey("connected_slaves") && Integer.parseInt(replicas) < options.replicas()
+    int fixed = options.replicas().orElse(0);
+    if (fixed > 0) {
+      String detail = "Grants on " + node + " wait for " + fixed + " of its replicas";
+      return info.containsKey("connected_slaves") && Integer.parseInt(replicas) < fixed
           ? new Finding(
               "replication", Finding.Severity.ERROR, detail + ", but it has " + replicas + ".")
           : ok("replication", detail + ".");
     }
-    return replicas.equals("0")
-        ? ok("replication", node + " reports no replica to fail over to.")
-        : warning(
-            "replication",
-            node
-                + " has replicas ("
-                + replicas
-                + "), and a failover can lose the newest locks and claims. Set replicas=1 to wait for one.");
+    if (replicas.equals("0")) {
+      return ok("replication", node + " reports no replica to fail over to.");
+    }
+    String risk =
+        node
+            + " has replicas ("
+            + replicas
+            + "), and a failover can lose the newest locks and claims. ";
+    if (options.replicas().isPresent()) {
+      return warning("replication", risk + "Remove replicas=0 to wait for them.");
+    }
+    return refusal(node, Command.WAIT, "0", "1")
+        .map(why -> warning("replication", risk + "Allow WAIT, which it refuses (" + why + ")."))
+        .orElseGet(
+            () ->
+                ok(
+                    "replication",
+                    "Grants on " + node + " wait for its replicas (" + replicas + ")."));
   }
 
   /** Returns the fields of INFO, or none if the server refuses it. */
   private static Map<String, String> info(Node node) {
-    Object reply =
+    return Records.info(
         node.use(
             link -> {
               link.send(Command.INFO);
               return link.replies(1).get(0);
-            });
-    Map<String, String> fields = new HashMap<>();
-    if (reply instanceof byte[]) {
-      Records.text(reply)
-          .lines()
-          .map(line -> line.split(":", 2))
-          .filter(pair -> pair.length == 2)
-          .forEach(pair -> fields.put(pair[0], Settings.printable(pair[1])));
-    }
-    return fields;
+            }));
   }
 
   private static Optional<String> refusal(Node node, Command command, String... words) {

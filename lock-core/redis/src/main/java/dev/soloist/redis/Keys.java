@@ -51,6 +51,21 @@ final class Keys {
     return prefix + "quiet";
   }
 
+  /** Returns the key of the {@link Epoch} outside a Cluster. */
+  String epoch() {
+    return prefix + "epoch";
+  }
+
+  /** Returns the key of the epoch of the Cluster's shard that has this first slot. */
+  String epoch(int slot) {
+    return epoch() + ":" + tag(slot);
+  }
+
+  /** Returns the key that stands for the epoch in a slot, since a script can reach no other. */
+  String epochCopy(int slot) {
+    return prefix + "stamp:" + tag(slot);
+  }
+
   int slot(String key) {
     return hashing().slot(key);
   }

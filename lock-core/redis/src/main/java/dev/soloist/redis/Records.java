@@ -13,6 +13,7 @@ import dev.soloist.spi.AcquireRequest;
 import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.Claim;
 import dev.soloist.spi.Release;
+import dev.soloist.spi.Settings;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -27,20 +28,37 @@ import org.jspecify.annotations.Nullable;
 final class Records {
   private Records() {}
 
-  static List<String> arguments(AcquireRequest request) {
+  /** Returns the start of a holder's line, after its kind. */
+  private static String asker(AcquireRequest request) {
     Owner owner = request.owner();
-    String asker =
-        request.holderId()
-            + "\tmode="
-            + request.mode()
-            + "\thost="
-            + owner.host()
-            + "\tpid="
-            + owner.pid()
-            + "\tnode="
-            + orEmpty(owner.node())
-            + "\ttrace="
-            + orEmpty(owner.traceId());
+    return request.holderId()
+        + "\tmode="
+        + request.mode()
+        + "\thost="
+        + owner.host()
+        + "\tpid="
+        + owner.pid()
+        + "\tnode="
+        + orEmpty(owner.node())
+        + "\ttrace="
+        + orEmpty(owner.traceId());
+  }
+
+  static String toRestore(AcquireRequest request, long token, long millisLeft, boolean released) {
+    return (released ? "released=" : "holder=")
+        + asker(request)
+        + "\ttoken="
+        + token
+        + "\t"
+        + millisLeft;
+  }
+
+  static boolean isUnfinished(String runLine) {
+    return runLine.contains("\toutcome=unfinished\t");
+  }
+
+  static List<String> arguments(AcquireRequest request) {
+    String asker = asker(request);
     String timeToLive = millis(request.timeToLive());
     Claim claim = request.claim();
     if (claim == null) {
@@ -71,7 +89,41 @@ final class Records {
   }
 
   static boolean isGrant(Object reply) {
-    return reply instanceof byte[] || text(((List<?>) reply).get(0)).equals("granted");
+    return reply instanceof byte[] || isOfKind(withoutRuns(reply), "granted");
+  }
+
+  static boolean isHeldBack(Object reply) {
+    return isOfKind(reply, "held-back");
+  }
+
+  static boolean isUnchecked(Object reply) {
+    return isOfKind(reply, "unchecked");
+  }
+
+  /** Returns whether a reply is a list of "runs", the answer, the time, and the runs' lines. */
+  static boolean hasRuns(Object reply) {
+    return isOfKind(reply, "runs");
+  }
+
+  static Object withoutRuns(Object reply) {
+    return hasRuns(reply) ? ((List<?>) reply).get(1) : reply;
+  }
+
+  private static boolean isOfKind(Object reply, String kind) {
+    return reply instanceof List<?> parts && !parts.isEmpty() && text(parts.get(0)).equals(kind);
+  }
+
+  /** Returns the fields in an answer to INFO, or none if that is an error. */
+  static Map<String, String> info(Object reply) {
+    Map<String, String> fields = new HashMap<>();
+    if (reply instanceof byte[]) {
+      text(reply)
+          .lines()
+          .map(line -> line.split(":", 2))
+          .filter(pair -> pair.length == 2)
+          .forEach(pair -> fields.put(pair[0], Settings.printable(pair[1])));
+    }
+    return fields;
   }
 
   static AcquireResult answer(Object reply, Duration lease) {
@@ -104,7 +156,7 @@ final class Records {
     List<Holder> holders = new ArrayList<>();
     List<RunRecord> runs = new ArrayList<>();
     boolean paused = false;
-    for (Object text : (List<?>) reply) {
+    for (Object text : (List<?>) withoutRuns(reply)) {
       Line line = Line.of(text);
       switch (line.kind()) {
         case "holder", "released" -> holders.add(line.holder());

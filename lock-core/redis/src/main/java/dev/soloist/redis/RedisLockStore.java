@@ -12,12 +12,14 @@ import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.Release;
 import dev.soloist.spi.RenewResult;
 import dev.soloist.spi.Renewal;
+import dev.soloist.spi.Settings;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -41,8 +43,9 @@ import redis.clients.jedis.util.Pool;
  * Locker locker = Locker.builder(RedisLockStore.builder(jedis).namespace("billing").build()).build();
  * }</pre>
  *
- * <p>A failover or a restart that loses writes also loses the newest locks and claims. Tokens keep
- * rising even then, unless the server's clock goes back too.
+ * <p>Grants wait for the primary's replicas. After a restart or a failover that may have lost
+ * writes, lockers put back the locks and claims that they remember, and grant nothing for a lease.
+ * Tokens keep rising even then, unless the server's clock goes back too.
  */
 public final class RedisLockStore implements LockStore {
   private static final String KEYS_PER_PAGE = "500";
@@ -54,7 +57,9 @@ public final class RedisLockStore implements LockStore {
   private final Background background = new Background();
   private final Keys keys;
   private final Runner runner;
-  private final Renewals renewals;
+  private final Remembered remembered = new Remembered();
+  private final Shards shards;
+  private final GuardedSteps guarded;
   private final Hints hints;
   private final Doctor doctor;
   private final RecordStore records;
@@ -65,8 +70,10 @@ public final class RedisLockStore implements LockStore {
     this.hinting = hinting;
     this.description = description;
     keys = new Keys(options.namespace(), topology.isCluster() ? Hashing.CLUSTER : Hashing.NONE);
-    runner = new Runner(topology, keys, options, background);
-    renewals = new Renewals(topology, keys, runner, background);
+    runner = new Runner(topology, keys, options, background, this::confirmation);
+    shards = new Shards(topology, keys, runner, options, background, remembered);
+    Renewals renewals = new Renewals(topology, keys, runner, background);
+    guarded = new GuardedSteps(keys, runner, renewals, shards, remembered, options);
     hints = new Hints(topology, keys, background, options.timeout());
     doctor = new Doctor(topology, keys, runner, options);
     records =
@@ -93,9 +100,9 @@ public final class RedisLockStore implements LockStore {
 
   @Override
   public AcquireResult acquire(AcquireRequest request) {
-    Object reply = run(Script.ACQUIRE, request.name(), Records.arguments(request));
+    checkOpen();
     try {
-      return Records.answer(reply, request.lease());
+      return guarded.acquire(request);
     } catch (IllegalArgumentException e) {
       throw damaged(request.name(), e);
     }
@@ -104,12 +111,13 @@ public final class RedisLockStore implements LockStore {
   @Override
   public RenewResult renew(List<Renewal> batch) {
     checkOpen();
-    return renewals.renew(batch);
+    return guarded.renew(batch);
   }
 
   @Override
   public boolean release(Release release) {
-    return Records.number(run(Script.RELEASE, release.name(), Records.arguments(release))) == 1;
+    checkOpen();
+    return guarded.release(release);
   }
 
   @Override
@@ -119,7 +127,8 @@ public final class RedisLockStore implements LockStore {
 
   @Override
   public LockStatus inspect(String name) {
-    return status(name, run(Script.INSPECT, name, List.of()));
+    checkOpen();
+    return status(name, guarded.inspect(name));
   }
 
   @Override
@@ -142,6 +151,7 @@ public final class RedisLockStore implements LockStore {
   @Override
   public void reset(String name) {
     run(Script.RESET, name, List.of());
+    remembered.forgetRuns(name);
   }
 
   @Override
@@ -176,6 +186,7 @@ public final class RedisLockStore implements LockStore {
           Instant time =
               Records.instant(Records.number(run(Script.PING, keys.nameInSlot(slot), List.of())));
           doctor.warnOfEviction(slot);
+          shards.meet(slot);
           return Optional.of(time);
         });
   }
@@ -210,6 +221,10 @@ public final class RedisLockStore implements LockStore {
     return runner.run(script, name, arguments);
   }
 
+  private Runner.Confirmation confirmation(Node node, int slot) {
+    return shards.confirmation(node, slot);
+  }
+
   private Object runOnKeys(Script script, List<String> given, List<String> arguments) {
     checkOpen();
     List<String> words = Stream.concat(given.stream(), arguments.stream()).toList();
@@ -226,8 +241,8 @@ public final class RedisLockStore implements LockStore {
   private @Nullable String scan(
       @Nullable String cursor, Script script, BiConsumer<String, Object> replies) {
     checkOpen();
-    List<Integer> shards = topology.shards();
-    Matcher place = CURSOR.matcher(cursor == null ? shards.get(0) + ":0" : cursor);
+    List<Integer> firstSlots = topology.shards();
+    Matcher place = CURSOR.matcher(cursor == null ? firstSlots.get(0) + ":0" : cursor);
     if (!place.matches() || Integer.parseInt(place.group(1)) >= Keys.SLOTS) {
       throw new IllegalArgumentException("The cursor is not one of this store's");
     }
@@ -259,7 +274,7 @@ public final class RedisLockStore implements LockStore {
     }
     String next = Records.text(page.get(0));
     return next.equals("0")
-        ? shards.stream()
+        ? firstSlots.stream()
             .filter(other -> other > slot)
             .findFirst()
             .map(other -> other + ":0")
@@ -294,7 +309,8 @@ public final class RedisLockStore implements LockStore {
     private final Function<RedisOptions, RedisLockStore> factory;
     private String namespace = "default";
     private Duration timeout = Duration.ofSeconds(5);
-    private int replicas;
+    private OptionalInt replicas = OptionalInt.empty();
+    private Duration maxHoldBack = Settings.FOREVER;
     private int connections = RedisOptions.DEFAULT_CONNECTIONS;
 
     private Builder(Function<RedisOptions, RedisLockStore> factory) {
@@ -315,10 +331,19 @@ public final class RedisLockStore implements LockStore {
 
     /**
      * Makes a grant or a renewal fail unless this many replicas confirm it within half the timeout.
-     * Default: 0.
+     * By default they wait for all live replicas, and go on without one that is lost.
      */
     public Builder replicas(int replicas) {
-      this.replicas = replicas;
+      this.replicas = OptionalInt.of(replicas);
+      return this;
+    }
+
+    /**
+     * Limits how long grants are held back after Redis may have lost data. Zero also turns off the
+     * restoring of locks and claims. By default a name is held back for its whole lease.
+     */
+    public Builder maxHoldBack(Duration maxHoldBack) {
+      this.maxHoldBack = requireNonNull(maxHoldBack, "maxHoldBack");
       return this;
     }
 
@@ -334,7 +359,8 @@ public final class RedisLockStore implements LockStore {
      * @throws IllegalArgumentException if a setting is out of range, or the client has no pool
      */
     public RedisLockStore build() {
-      return factory.apply(new RedisOptions(namespace, timeout, replicas, connections));
+      return factory.apply(
+          new RedisOptions(namespace, timeout, replicas, connections, maxHoldBack));
     }
   }
 }

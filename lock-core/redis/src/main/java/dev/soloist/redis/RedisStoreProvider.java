@@ -49,8 +49,13 @@ public final class RedisStoreProvider implements LockStoreProvider {
         new RedisOptions(
             url.namespace(),
             url.timeout(),
-            integer(url, "replicas", 0),
-            integer(url, "connections", RedisOptions.DEFAULT_CONNECTIONS));
+            url.parameter("replicas").stream()
+                .mapToInt(text -> Settings.integer("replicas", text))
+                .findAny(),
+            integer(url, "connections", RedisOptions.DEFAULT_CONNECTIONS),
+            url.parameter("max-hold-back")
+                .map(text -> Settings.duration("max-hold-back", text))
+                .orElse(Settings.FOREVER));
     Topology topology =
         switch (url.scheme()) {
           case "redis", "rediss" -> standalone(url, options);
@@ -71,7 +76,7 @@ public final class RedisStoreProvider implements LockStoreProvider {
   }
 
   private static Topology standalone(StoreUrl url, RedisOptions options) {
-    url.allowOnly("replicas", "connections", "ca");
+    url.allowOnly("replicas", "connections", "max-hold-back", "ca");
     List<HostAndPort> addresses = addresses(url, PORT);
     if (addresses.size() > 1) {
       throw new IllegalArgumentException(
@@ -93,7 +98,14 @@ public final class RedisStoreProvider implements LockStoreProvider {
   }
 
   private static Topology sentinel(StoreUrl url, RedisOptions options) {
-    url.allowOnly("replicas", "connections", "tls", "ca", "sentinel-user", "sentinel-password");
+    url.allowOnly(
+        "replicas",
+        "connections",
+        "max-hold-back",
+        "tls",
+        "ca",
+        "sentinel-user",
+        "sentinel-password");
     String[] path = path(url).split("/", 2);
     if (path[0].isEmpty()) {
       throw new IllegalArgumentException(
@@ -115,7 +127,7 @@ public final class RedisStoreProvider implements LockStoreProvider {
   }
 
   private static Topology cluster(StoreUrl url, RedisOptions options) {
-    url.allowOnly("replicas", "connections", "tls", "ca");
+    url.allowOnly("replicas", "connections", "max-hold-back", "tls", "ca");
     if (database(path(url)) != 0) {
       throw new IllegalArgumentException(
           "A Redis Cluster has only database 0; keep applications apart with namespace=");

@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import redis.clients.jedis.Protocol.Command;
@@ -22,12 +23,28 @@ final class Runner {
   private static final int MAX_TRIES = 6;
   private static final long PAUSE_MILLIS = 20;
 
+  /** Waits for replicas after a write, on its connection, or throws a LockStoreException. */
+  interface Confirmation {
+    void await(Link link);
+  }
+
+  /** A reply that is no error, and the server that gave it. */
+  record Reply(Node node, Object value) {}
+
   private final Topology topology;
   private final Keys keys;
   private final RedisOptions options;
   private final Background background;
+  private final BiFunction<Node, Integer, Confirmation> confirmations;
 
-  Runner(Topology topology, Keys keys, RedisOptions options, Background background) {
+  /** Makes one that asks for a confirmation, by server and slot, before each write. */
+  Runner(
+      Topology topology,
+      Keys keys,
+      RedisOptions options,
+      Background background,
+      BiFunction<Node, Integer, Confirmation> confirmations) {
+    this.confirmations = confirmations;
     this.topology = topology;
     this.keys = keys;
     this.options = options;
@@ -69,6 +86,10 @@ final class Runner {
 
   /** Runs a step whose keys share a slot under every hashing. */
   Object run(Step step) {
+    return ask(step).value();
+  }
+
+  Reply ask(Step step) {
     Node node = topology.primary(step.slot());
     try {
       return runOn(node, step);
@@ -95,21 +116,21 @@ final class Runner {
   }
 
   /** A primary's death also ends idle connections, so a call on one is in doubt. */
-  private Object repeatOn(Node successor, Step step, LockStoreException doubt) {
-    Object reply;
+  private Reply repeatOn(Node successor, Step step, LockStoreException doubt) {
+    Reply reply;
     try {
       reply = runOn(successor, step);
     } catch (LockStoreException e) {
       throw new LockStoreException(String.valueOf(e.getMessage()), doubt);
     }
-    if (step.script().hidesFirstCall(reply)) {
+    if (step.script().hidesFirstCall(reply.value())) {
       throw doubt;
     }
     return reply;
   }
 
-  private Object runOn(Node node, Step step) {
-    return settle(step, node, pipeline(node, List.of(step)).get(0));
+  private Reply runOn(Node node, Step step) {
+    return follow(step, node, pipeline(node, List.of(step)).get(0));
   }
 
   /**
@@ -117,11 +138,19 @@ final class Runner {
    * which must go through {@link #settle}. The first of several loads the script for the rest.
    */
   List<Object> pipeline(Node node, List<Step> steps) {
-    return steps.isEmpty() ? List.of() : exchange(node, steps, steps.size() > 1, false);
+    if (steps.isEmpty()) {
+      return List.of();
+    }
+    // A check is the first call after a restart, which has emptied the script cache.
+    return exchange(node, steps, steps.size() > 1 || steps.get(0).script() == Script.EPOCH, false);
   }
 
   /** Returns a reply that is no error, after loading the script or following redirections. */
   Object settle(Step step, Node asked, Object firstReply) {
+    return follow(step, asked, firstReply).value();
+  }
+
+  private Reply follow(Step step, Node asked, Object firstReply) {
     Node node = asked;
     Object reply = firstReply;
     for (int tries = 1; reply instanceof JedisDataException error; tries++) {
@@ -136,7 +165,7 @@ final class Runner {
       node = next.get();
       reply = exchange(node, List.of(step), true, error instanceof JedisAskDataException).get(0);
     }
-    return reply;
+    return new Reply(node, reply);
   }
 
   private Optional<Node> nextStop(Step step, Node node, JedisDataException error, int tries) {
@@ -160,16 +189,19 @@ final class Runner {
 
   private List<Object> exchange(Node node, List<Step> steps, boolean load, boolean asking) {
     Script script = steps.get(0).script();
+    Confirmation confirmation =
+        script.mayPromise() ? confirmations.apply(node, steps.get(0).slot()) : link -> {};
     AtomicBoolean needsSource = new AtomicBoolean(load);
     Function<Link, List<Object>> talk =
         link -> {
           // A second try most often follows a restart, which has emptied the script cache.
           boolean withSource = needsSource.getAndSet(true);
-          Supplier<List<Object>> call = () -> call(node, link, steps, withSource, asking);
+          Supplier<List<Object>> call =
+              () -> call(node, link, steps, withSource, asking, confirmation);
           return script.isRepeatable() ? call.get() : once(node, link, call);
         };
     boolean bulk =
-        steps.size() > 1 || steps.get(0).keyCount() > 2 || script == Script.RECORDS_WRITE;
+        steps.size() > 1 || steps.get(0).keyCount() > 3 || script == Script.RECORDS_WRITE;
     try {
       return node.use(
           script.lane(),
@@ -182,7 +214,12 @@ final class Runner {
   }
 
   private List<Object> call(
-      Node node, Link link, List<Step> steps, boolean withSource, boolean asking) {
+      Node node,
+      Link link,
+      List<Step> steps,
+      boolean withSource,
+      boolean asking,
+      Confirmation confirmation) {
     if (asking) {
       link.ask(Command.ASKING);
     }
@@ -190,8 +227,8 @@ final class Runner {
       steps.get(i).send(link, withSource && i == 0);
     }
     List<Object> replies = link.replies(steps.size());
-    if (options.replicas() > 0 && replies.stream().anyMatch(steps.get(0).script()::promises)) {
-      awaitReplicas(node, link);
+    if (replies.stream().anyMatch(steps.get(0).script()::promises)) {
+      confirmation.await(link);
     }
     if (replies.stream().anyMatch(Errors::isFromReplica)) {
       // A managed host fails over by moving its address, which only a new connection follows.
@@ -225,34 +262,6 @@ final class Runner {
       return talk.apply(link);
     } finally {
       watchdog.cancel(false);
-    }
-  }
-
-  // WAIT covers the writes of its own connection. The step has happened, so a failure is in doubt.
-  private void awaitReplicas(Node node, Link link) {
-    int limit = RedisOptions.millis(options.timeout().dividedBy(2));
-    long confirmed;
-    try {
-      confirmed =
-          Records.number(
-              link.ask(
-                  Command.WAIT, Integer.toString(options.replicas()), Integer.toString(limit)));
-    } catch (JedisDataException e) {
-      throw new LockStoreException(
-          node + " refused WAIT: " + Errors.quote(e) + ". Allow it, or set replicas to 0.", null);
-    }
-    if (confirmed < options.replicas()) {
-      throw new LockStoreException(
-          "Only "
-              + confirmed
-              + " of "
-              + options.replicas()
-              + " replicas of "
-              + node
-              + " confirmed a write within "
-              + limit
-              + " ms. Check the replicas, or lower the replicas setting.",
-          null);
     }
   }
 }

@@ -26,6 +26,8 @@ enum Script {
   CORRECT,
   SWEEP,
   PING,
+  EPOCH,
+  RESTORE,
   RECORDS_READ,
   RECORDS_WRITE,
   RECORDS_DELETE,
@@ -56,8 +58,18 @@ enum Script {
   Node.Lane lane() {
     return switch (this) {
       case RENEW -> Node.Lane.RENEWALS;
-      case RELEASE -> Node.Lane.RELEASES;
+      // A check must get through while callers wait for a replica that it is to give up.
+      case RELEASE, EPOCH, RESTORE -> Node.Lane.RELEASES;
       default -> Node.Lane.CALLS;
+    };
+  }
+
+  /** Returns whether the caller may rely on what the script writes. */
+  boolean mayPromise() {
+    return switch (this) {
+      case ACQUIRE, RENEW, PAUSE, EVICT, RESET, RECORDS_WRITE, RECORDS_DELETE -> true;
+      case RELEASE, INSPECT, CORRECT, SWEEP, PING, EPOCH, RESTORE, RECORDS_READ, RECORDS_NAMES ->
+          false;
     };
   }
 
@@ -66,9 +78,8 @@ enum Script {
     return !(reply instanceof JedisDataException)
         && switch (this) {
           case ACQUIRE -> Records.isGrant(reply);
-          case RENEW, PAUSE, EVICT, RESET -> true;
           case RECORDS_WRITE, RECORDS_DELETE -> reply.equals(1L);
-          case RELEASE, INSPECT, CORRECT, SWEEP, PING, RECORDS_READ, RECORDS_NAMES -> false;
+          default -> mayPromise();
         };
   }
 
@@ -84,7 +95,7 @@ enum Script {
   boolean hidesFirstCall(Object reply) {
     boolean failed = reply instanceof JedisDataException;
     return switch (this) {
-      case RELEASE -> failed || reply.equals(0L);
+      case RELEASE -> failed || Records.withoutRuns(reply).equals(0L);
       case ACQUIRE -> failed;
       default -> false;
     };

@@ -39,6 +39,11 @@ final class SentinelTopology implements Topology {
     discovery.refresh();
   }
 
+  @Override
+  public boolean isAgreedPrimary(Node node, int slot) {
+    return sentinels.mostName(node.address());
+  }
+
   private Node lookUp() {
     Node known = current;
     return follow(

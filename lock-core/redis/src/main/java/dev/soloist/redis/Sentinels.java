@@ -21,7 +21,7 @@ import redis.clients.jedis.Protocol.Command;
 /**
  * The sentinels of a URL. The first in line is asked for the primary. One that is cut off from the
  * others repeats its old view for ever, so they are polled when there is reason to doubt it, and
- * every few seconds. Only one thread asks at a time.
+ * every few seconds. Only one thread asks for the primary at a time.
  */
 final class Sentinels implements AutoCloseable {
   private static final long POLL_NANOS = SECONDS.toNanos(5);
@@ -30,6 +30,7 @@ final class Sentinels implements AutoCloseable {
   private static final int POLL_SHARE = 20;
 
   private final String master;
+  private final List<Node> all;
   private final Deque<Node> line = new ConcurrentLinkedDeque<>();
   private long pollDue = System.nanoTime();
 
@@ -39,6 +40,7 @@ final class Sentinels implements AutoCloseable {
     for (HostAndPort address : addresses) {
       line.add(new Node("Redis Sentinel at " + address, dialer.to(address, each), 1, each));
     }
+    all = List.copyOf(line);
   }
 
   /** Returns whether a master's name is too plain to hold a password from a mistyped URL. */
@@ -74,12 +76,21 @@ final class Sentinels implements AutoCloseable {
     return winner;
   }
 
+  /** Returns whether more than half of all sentinels answer, and name this primary. */
+  boolean mostName(HostAndPort primary) {
+    try {
+      return Discovery.mostAgree(all, sentinel -> ask(sentinel).equals(primary));
+    } finally {
+      all.forEach(Node::forgetIdle);
+    }
+  }
+
   /** Asks the others until most agree, and returns who named which server. */
   private Map<HostAndPort, List<Node>> poll(HostAndPort firstAnswer) {
-    List<Node> all = List.copyOf(line);
+    List<Node> order = List.copyOf(line);
     Map<HostAndPort, List<Node>> votes = new LinkedHashMap<>();
-    votes.put(firstAnswer, new ArrayList<>(all.subList(0, 1)));
-    for (Node sentinel : all.subList(1, all.size())) {
+    votes.put(firstAnswer, new ArrayList<>(order.subList(0, 1)));
+    for (Node sentinel : order.subList(1, order.size())) {
       if (votes.values().stream().anyMatch(voters -> 2 * voters.size() > all.size())) {
         break;
       }

@@ -2,6 +2,7 @@ package dev.soloist.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.ArrayList;
 import java.util.List;
 import redis.clients.jedis.Protocol.Command;
 
@@ -14,6 +15,14 @@ import redis.clients.jedis.Protocol.Command;
  * @param words the keys, then the arguments
  */
 record Step(Script script, int slot, int keyCount, List<String> words) {
+
+  /** Returns this call with one more key, and more arguments. */
+  Step with(String key, String... arguments) {
+    List<String> all = new ArrayList<>(words);
+    all.add(keyCount, key);
+    all.addAll(List.of(arguments));
+    return new Step(script, slot, keyCount + 1, all);
+  }
 
   /** Queues the call. Sending the source also puts the script into the server's cache. */
   void send(Link link, boolean withSource) {

@@ -14,6 +14,19 @@ interface Topology extends AutoCloseable {
     return List.of(0);
   }
 
+  /** Returns the first slot of the primary that serves this one. */
+  default int shardOf(int slot) {
+    return 0;
+  }
+
+  /**
+   * Asks those who decide on failovers, and returns whether most of them name this primary. A
+   * server that is cut off from them may have been replaced.
+   */
+  default boolean isAgreedPrimary(Node node, int slot) {
+    return true;
+  }
+
   default boolean isCluster() {
     return false;
   }

@@ -4,11 +4,14 @@
 --   if needed, 1 for a caller who waits; then a claim: schedule, firing or '', delay, most ms
 --   ahead, most attempts.
 -- Returns the token of a plain grant, or a list that starts with the kind of answer.
+-- The answer to a claim comes with the runs.
 
+local OWN_KEYS = 2
+--#include guard.lua
 --#include clock.lua
 
 -- A free name without a claim is the common case, and needs none of the functions below.
-if not ARGV[4] then
+if not ARGV[4] and not held_back then
   local newest = redis.pcall('GET', KEYS[2])
   if type(newest) == 'string' and string.find(newest, '^%d+$') and tonumber(newest) < now then
     local token = time[1] .. string.sub('00000' .. time[2], -6)
@@ -88,10 +91,14 @@ local function start_run(token)
     attempt = attempt}
 end
 
+local function answer(reply)
+  return schedule and with_runs(record, reply) or reply
+end
+
 local seat = record.live[id]
 if not seat then
-  local refusal = schedule and claim_refusal() or lock_refusal()
-  if refusal then return on_replica(record.key, record.stored) or refusal end
+  local refusal = schedule and claim_refusal() or lock_refusal() or held_back and {'held-back'}
+  if refusal then return on_replica(record.key, record.stored) or answer(refusal) end
   local token, no_token = next_token()
   if no_token then return no_token end
   redis.call('SET', KEYS[2], token)
@@ -103,4 +110,4 @@ end
 prolong(seat, ARGV[2])
 save(record)
 local run = schedule and record.runs[schedule]
-return {'granted', seat.token, run and run.id == id and run.attempt or 1}
+return answer({'granted', seat.token, run and run.id == id and run.attempt or 1})

@@ -124,6 +124,16 @@ local function lines_of(record)
   return lines, deadline
 end
 
+-- Adds the record's runs to a reply, the older first, so that the caller can restore them.
+local function with_runs(record, reply)
+  local lines = {}
+  for schedule, run in pairs(record.replaced) do
+    lines[#lines + 1] = run_line('replaced', schedule, run)
+  end
+  for schedule, run in pairs(record.runs) do lines[#lines + 1] = run_line('run', schedule, run) end
+  return {'runs', reply, now, lines}
+end
+
 local function save(record)
   local lines, deadline = lines_of(record)
   record.stored = record.paused or deadline > now

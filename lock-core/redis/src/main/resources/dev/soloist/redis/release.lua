@@ -2,8 +2,10 @@
 -- KEYS: the record.
 -- ARGV: the holder's id; then, if needed, for how many ms it keeps the name; then the schedule of
 --   its run; then the outcome, unless the claim is given back.
--- Returns 1 if it was a live holder, else 0.
+-- Returns 1 if it was a live holder, else 0; for a run, with the runs.
 
+local OWN_KEYS = 1
+--#include guard.lua
 --#include alone.lua
 
 -- A record of this holder alone is the common case, and needs none of the functions below.
@@ -30,7 +32,9 @@ elseif seat then
     if other == seat then table.remove(record.seats, place) break end
   end
 end
-if not (seat or waited or ended) then return on_replica(record.key, record.stored) or 0 end
+local reply = seat and 1 or 0
+if schedule then reply = with_runs(record, reply) end
+if not (seat or waited or ended) then return on_replica(record.key, record.stored) or reply end
 save(record)
 hint(KEYS[1])
-return seat and 1 or 0
+return reply

@@ -41,6 +41,7 @@ class BadInputTest {
           redis://:hunter2@127.0.0.1:1,127.0.0.1:2              | names one server
           redis://127.0.0.1:1/hunter2                           | must be a number
           redis://127.0.0.1:1?password=hunter2                  | no parameter password
+          redis://127.0.0.1:1?max-hold-back=soon                | max-hold-back
           redis://:hunter2@127.0.0.1:1?replicas=-1              | replicas must be 0 or more
           redis://:hunter2@127.0.0.1:1?connections=2            | at least 4
           redis://:hunter2@127.0.0.1:1?timeout=soon             | timeout

@@ -9,7 +9,6 @@ import dev.soloist.LockStoreException;
 import dev.soloist.Locker;
 import dev.soloist.servers.RedisServer;
 import dev.soloist.spi.LockStore;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -33,7 +32,7 @@ class BrokenReadTest {
   private final LockStore store =
       new RedisLockStore(
           new Topology.Single(new Node("Redis", new OwnConnections(Flaky::new), 1, Support.LONG)),
-          new RedisOptions("default", Duration.ofSeconds(30), 0, 4),
+          Support.OPTIONS,
           false,
           "Redis");
 

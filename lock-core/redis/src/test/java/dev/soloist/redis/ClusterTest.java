@@ -63,7 +63,7 @@ class ClusterTest {
       migrate(key, from, to);
       assertThat(store.renew(renewal).validFor()).containsOnlyKeys("moving");
 
-      migrate(from.cli("CLUSTER", "GETKEYSINSLOT", slot, "1"), from, to);
+      from.cli("CLUSTER", "GETKEYSINSLOT", slot, "9").lines().forEach(k -> migrate(k, from, to));
       for (RedisServer node : List.of(to, from)) {
         node.cli("CLUSTER", "SETSLOT", slot, "NODE", to.cli("CLUSTER", "MYID"));
       }
@@ -123,8 +123,9 @@ class ClusterTest {
               () ->
                   nodes.stream()
                       .allMatch(n -> n.cli("CLUSTER", "REPLICAS", oldId).contains(newId)));
-      // Knows the slots, but has no connection to the old primary.
-      idle.ping();
+      eventually().until(() -> old.cli("GET", old.cli("KEYS", "*:epoch:*")).contains("replicas=1"));
+      eventually().until(() -> Support.info(replica, "uptime_in_seconds") >= 2);
+      Support.take(idle, "{a}confirmed");
       assertThat(nodes.indexOf(old)).isPositive();
 
       old.kill();
@@ -140,6 +141,47 @@ class ClusterTest {
 
       assertThat(Support.take(idle, "{a}new")).isGreaterThan(token);
       assertThat(idle.inspect("{a}held").holders()).hasSize(1);
+      assertThat(idle.inspect("{a}confirmed").holders()).hasSize(1);
+    }
+  }
+
+  @Test
+  void aShardThatLosesItsDataHoldsBackAllItsSlotsAndNoOthers() {
+    try (LockStore holding = Support.store(patient(cluster.url()));
+        LockStore other = Support.store(patient(cluster.url()))) {
+      Support.take(holding, "{a}held");
+      Support.take(other, "{a}known");
+      RedisServer shard = ownerOf("soloist:default:lock:{a}held");
+
+      for (Runnable loss : List.<Runnable>of(() -> shard.cli("FLUSHALL"), shard::restart)) {
+        loss.run();
+        eventually().until(() -> shard.cli("CLUSTER", "INFO").contains("cluster_state:ok"));
+
+        // The slots of a and d are on the third node, and that of b is on the first.
+        Support.assertHeldBack(() -> Support.take(other, "{d}unused"));
+        Support.take(other, "{b}elsewhere");
+        eventually().until(() -> other.inspect("{a}held").holders().size() == 1);
+      }
+    }
+  }
+
+  @Test
+  void movingTheSlotOfAShardsEpochHoldsNothingBack() {
+    String name = Keys.tag(0) + "lock";
+    try (LockStore store = Support.store(patient(cluster.url()))) {
+      Support.take(store, name);
+      Support.take(store, "{c}known");
+      RedisServer from = nodes.get(0);
+      RedisServer to = nodes.get(1);
+      to.cli("CLUSTER", "SETSLOT", "0", "IMPORTING", from.cli("CLUSTER", "MYID"));
+      from.cli("CLUSTER", "SETSLOT", "0", "MIGRATING", to.cli("CLUSTER", "MYID"));
+      from.cli("CLUSTER", "GETKEYSINSLOT", "0", "9").lines().forEach(k -> migrate(k, from, to));
+      for (RedisServer node : List.of(to, from, nodes.get(2))) {
+        node.cli("CLUSTER", "SETSLOT", "0", "NODE", to.cli("CLUSTER", "MYID"));
+      }
+
+      assertThat(Support.free(store, name)).isTrue();
+      List.of(name, "{b}source", "{c}target").forEach(each -> Support.take(store, each));
     }
   }
 

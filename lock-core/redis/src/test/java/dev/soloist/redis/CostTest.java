@@ -51,11 +51,12 @@ class CostTest {
       assertThat(locker.tryAcquire("busy")).isEmpty();
       assertThat(scriptCalls(server) - calls).isEqualTo(3);
       assertThat(info(server, WRITES)).isPositive().isEqualTo(writes);
+      assertThat(info(server, "cmdstat_wait:calls")).isZero();
     }
   }
 
   @Test
-  void namesThatAreUsedOnceLeaveOneKeyBetweenThem() {
+  void namesThatAreUsedOnceLeaveTwoKeysBetweenThem() {
     try (LockStore store = Support.store(patient(server.url()))) {
       long newest = 0;
       for (String name : Support.names(5_000)) {
@@ -64,7 +65,8 @@ class CostTest {
         newest = token;
         Support.free(store, name);
       }
-      assertThat(server.cli("KEYS", "*")).isEqualTo("soloist:default:token");
+      assertThat(server.cli("KEYS", "*").lines())
+          .containsExactlyInAnyOrder("soloist:default:token", "soloist:default:epoch");
       assertThat(Support.take(store, "name-0")).isGreaterThan(newest);
     }
   }
@@ -107,7 +109,7 @@ class CostTest {
           mostThreads.get(), Support.connections(server), perSecond);
 
       assertThat(leases).allMatch(Lease::isHeld);
-      assertThat(server.cli("DBSIZE")).isEqualTo("10001");
+      assertThat(server.cli("DBSIZE")).isEqualTo("10002");
       assertThat(mostThreads.get()).isBetween(1L, 8L);
       assertThat(Support.connections(server)).isBetween(1L, 8L);
       assertThat(perSecond).isBetween(1.0, 20.0);

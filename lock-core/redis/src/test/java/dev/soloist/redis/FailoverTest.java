@@ -5,11 +5,13 @@ import static dev.soloist.redis.Support.patient;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.soloist.Firing;
+import dev.soloist.JobOptions;
 import dev.soloist.Locker;
 import dev.soloist.servers.Ports;
 import dev.soloist.servers.RedisServer;
 import dev.soloist.servers.TcpProxy;
 import dev.soloist.spi.LockStore;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,6 +38,11 @@ import redis.clients.jedis.providers.PooledConnectionProvider;
 class FailoverTest {
   private static final String WORDING_OF_6_2 =
       "-ERR Error running script (call to f_dd8a6d697026c732040300d6dc5c7bc41e3b4a57): @user_script:1: @user_script: 1: -READONLY";
+
+  /** The second server has none of the first one's data, so grants are held back at first. */
+  private static final Duration HOLD_BACK = Duration.ofMillis(100);
+
+  private static final JobOptions WAITING = JobOptions.defaults().withWait(Support.LONG);
 
   enum Client {
     OWN,
@@ -65,18 +72,20 @@ class FailoverTest {
       locker.acquire("before").close();
       failOver();
 
-      assertThat(locker.jobs().run("job", Firing.at(Instant.now()), lease -> {}).ran()).isTrue();
+      assertThat(locker.jobs().run("job", Firing.at(Instant.now()), WAITING, lease -> {}).ran())
+          .isTrue();
       assertThat(first.cli("EXISTS", "soloist:default:lock:job")).isEqualTo("1");
     }
   }
 
   @Test
   void aPauseThatOnlyTheReplicaRemembersSkipsNoFiring() {
-    try (Locker locker = Locker.open(patient(address.url()))) {
+    try (Locker locker = Locker.builder(store(Client.OWN)).build()) {
       locker.admin().pause("job");
       failOver();
 
-      assertThat(locker.jobs().run("job", Firing.at(Instant.now()), lease -> {}).ran()).isTrue();
+      assertThat(locker.jobs().run("job", Firing.at(Instant.now()), WAITING, lease -> {}).ran())
+          .isTrue();
     }
   }
 
@@ -84,7 +93,7 @@ class FailoverTest {
   void aHolderThatTheReplicaDoesNotKnowIsStillRenewedAndReleased() {
     try (LockStore renewing = store(Client.OWN);
         LockStore releasing = store(Client.OWN);
-        LockStore taking = store(Client.OWN)) {
+        LockStore taking = Support.store(patient(address.url(), "max-hold-back=0"))) {
       renewing.ping();
       releasing.ping();
       failOver();
@@ -115,12 +124,12 @@ class FailoverTest {
   private LockStore store(Client client) {
     HostAndPort server = new HostAndPort(address.host(), address.port());
     return switch (client) {
-      case OWN -> Support.store(patient(address.url()));
+      case OWN -> Support.store(patient(address.url(), "max-hold-back=" + HOLD_BACK));
       case JEDIS_POOL -> {
         JedisPool pool = new JedisPool(server, Support.PATIENT_CLIENT);
         clients.add(pool);
         Stream.generate(pool::getResource).limit(8).toList().forEach(Jedis::close);
-        yield RedisLockStore.builder(pool).timeout(Support.LONG).build();
+        yield RedisLockStore.builder(pool).timeout(Support.LONG).maxHoldBack(HOLD_BACK).build();
       }
       case UNIFIED_JEDIS -> {
         PooledConnectionProvider pooled =
@@ -128,7 +137,7 @@ class FailoverTest {
         UnifiedJedis unified = new UnifiedJedis(pooled, RedisProtocol.RESP2) {};
         clients.add(unified);
         pooled.getPool().addObjects(8);
-        yield RedisLockStore.builder(unified).timeout(Support.LONG).build();
+        yield RedisLockStore.builder(unified).timeout(Support.LONG).maxHoldBack(HOLD_BACK).build();
       }
     };
   }

@@ -121,14 +121,15 @@ class FaultTest {
   @Test
   void tokensRiseAfterARestartThatLosesEverything() {
     try (Locker locker = Locker.open(patient(server.url()))) {
-      Lease before = locker.acquire("lock", lease(6));
+      Lease before = locker.acquire("lock");
+      before.close();
       server.kill();
       assertThatThrownBy(() -> locker.tryAcquire("other")).isInstanceOf(LockStoreException.class);
       server.start();
-      assertThat(server.cli("DBSIZE")).isEqualTo("0");
+      assertThat(server.cli("EXISTS", "soloist:default:token")).isEqualTo("0");
 
-      assertThat(locker.acquire("lock").token()).isGreaterThan(before.token());
-      eventually().until(() -> !before.isHeld());
+      assertThat(locker.acquire("lock", lease(4).withWait(Support.LONG)).token())
+          .isGreaterThan(before.token());
     }
   }
 

@@ -41,7 +41,10 @@ class RedisRecordStoreTest {
 
   @AutoClose private final RedisServer server = RedisServer.launch();
   @AutoClose private final TcpProxy proxy = TcpProxy.to(server);
-  @AutoClose private final LockStore store = Support.store(patient(server.url()));
+
+  /** It looks for no replicas, so the server's keys and commands are those of records alone. */
+  @AutoClose private final LockStore store = Support.store(patient(server.url(), "replicas=0"));
+
   private final RecordStore records = store.records().orElseThrow();
 
   @Test
@@ -133,7 +136,7 @@ class RedisRecordStoreTest {
   void aWriteOrDeleteWhoseReplyIsLostIsInDoubtAndSentOnce() {
     // Else the lost reply would only say that the script is unknown.
     records.delete("first", Support.create(records, "first"));
-    try (LockStore behind = Support.store(patient(proxy.url()))) {
+    try (LockStore behind = Support.store(patient(proxy.url(), "replicas=0"))) {
       RecordStore lossy = behind.records().orElseThrow();
 
       assertLostReplyIsInDoubt(() -> Support.create(lossy, "key"));

@@ -19,6 +19,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -28,16 +29,21 @@ class SentinelTest {
   @AutoClose
   private final RedisSentinel group = RedisSentinel.launch(RedisServer.builder().password("pw"));
 
+  @BeforeEach
+  void awaitReplica() {
+    // A process counts as promoted, not restarted, only if it is known to be older than a check.
+    eventually().until(() -> Support.info(group.replica(), "uptime_in_seconds") >= 2);
+  }
+
   @Test
   void confirmedLocksAndClaimsOutliveThePrimary() {
     Firing firing = Firing.at(Instant.now());
     try (LockStore store = Support.store(patient(group.url()));
-        LockStore confirming = Support.store(patient(group.url(), "replicas=1"));
-        Locker locker = Locker.open(patient(group.url(), "replicas=1"))) {
+        Locker locker = Locker.open(patient(group.url()))) {
       assertThat(locker.jobs().run("job", firing, lease -> {}).ran()).isTrue();
       Lease held = locker.acquire("lock", LockOptions.defaults().withLease(Support.LONG));
       Support.assertHintsFlow(store, "before");
-      String version = Support.create(confirming.records().orElseThrow(), "key");
+      String version = Support.create(store.records().orElseThrow(), "key");
 
       group.crashPrimary();
 
@@ -70,7 +76,7 @@ class SentinelTest {
 
   @Test
   void aGrantThatNoReplicaConfirmsIsAnErrorAndIsUndone() {
-    try (Locker plain = Locker.open(patient(group.url()));
+    try (Locker plain = Locker.open(patient(group.url(), "replicas=0"));
         Locker locker = Locker.open(group.url() + "?timeout=3s&replicas=1")) {
       assertThat(Support.finding(plain, "replication").severity())
           .isEqualTo(Finding.Severity.WARNING);
@@ -81,6 +87,41 @@ class SentinelTest {
           .isInstanceOf(LockStoreException.class)
           .hasMessageContaining("Only 0 of 1 replicas");
       eventually().until(() -> plain.tryAcquire("lock").isPresent());
+    }
+  }
+
+  @Test
+  void aLostReplicaIsGivenUpOnlyWhenMostSentinelsNameThePrimary() {
+    try (Locker locker = Locker.open(group.url() + "?timeout=3s")) {
+      locker.acquire("confirmed").close();
+      RedisServer replica = group.replica();
+      group.sentinels().subList(1, 3).forEach(RedisServer::kill);
+      replica.kill();
+
+      // For longer than a replica is waited for. The sentinels that are gone may have promoted it.
+      for (String name : Support.names(2)) {
+        assertThatThrownBy(() -> locker.tryAcquire(name)).hasMessageContaining("Only 0 of 1");
+      }
+
+      group.sentinels().get(1).start();
+      eventually()
+          .ignoreException(LockStoreException.class)
+          .until(() -> locker.tryAcquire("other").isPresent());
+    }
+  }
+
+  @Test
+  void aPrimaryThatRestartsEmptyHasItsLocksRestored() {
+    try (LockStore holding = Support.store(patient(group.url()));
+        LockStore other = Support.store(patient(group.url()))) {
+      Support.take(holding, "held");
+      other.ping();
+      RedisServer primary = group.primary();
+      primary.kill();
+      primary.start();
+
+      Support.assertHeldBack(() -> Support.take(other, "lock"));
+      eventually().until(() -> other.inspect("held").holders().size() == 1);
     }
   }
 

@@ -12,7 +12,6 @@ import dev.soloist.Locker;
 import dev.soloist.servers.RedisCluster;
 import dev.soloist.servers.RedisServer;
 import dev.soloist.spi.LockStore;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
@@ -86,7 +85,7 @@ class ShardedEndpointTest {
         new OwnConnections(() -> new HashingProxy(server, Pattern.compile(hashingRule)));
     return new RedisLockStore(
         new Topology.Single(new Node("Redis", connections, 1, Support.LONG)),
-        new RedisOptions("default", Duration.ofSeconds(30), 0, 4),
+        Support.OPTIONS,
         false,
         "Redis");
   }

@@ -106,7 +106,8 @@ class StaleSentinelTest {
   }
 
   private static LockStore store(RedisServer... sentinels) {
+    // The successor is no replica, so its taking over would count as data loss.
     String hosts = Stream.of(sentinels).map(RedisServer::address).collect(joining(","));
-    return Support.store(patient("redis-sentinel://" + hosts + "/m"));
+    return Support.store(patient("redis-sentinel://" + hosts + "/m", "max-hold-back=0"));
   }
 }

@@ -1,9 +1,11 @@
 package dev.soloist.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.soloist.Finding;
 import dev.soloist.LockMode;
+import dev.soloist.LockStoreException;
 import dev.soloist.Locker;
 import dev.soloist.Owner;
 import dev.soloist.servers.RedisServer;
@@ -13,14 +15,17 @@ import dev.soloist.spi.LockStore;
 import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.Release;
 import dev.soloist.spi.Renewal;
+import dev.soloist.spi.Settings;
 import dev.soloist.spi.StoreUrl;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.concurrent.Semaphore;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import redis.clients.jedis.DefaultJedisClientConfig;
@@ -41,6 +46,9 @@ final class Support {
           .protocol(RedisProtocol.RESP2)
           .timeoutMillis(30_000)
           .build();
+
+  static final RedisOptions OPTIONS =
+      new RedisOptions("default", Duration.ofSeconds(30), OptionalInt.empty(), 4, Settings.FOREVER);
 
   private Support() {}
 
@@ -71,6 +79,12 @@ final class Support {
                 name, name, LockMode.EXCLUSIVE, owner, LONG, Duration.ZERO, false, null));
     assertThat(result).isInstanceOf(AcquireResult.Granted.class);
     return ((AcquireResult.Granted) result).token();
+  }
+
+  static void assertHeldBack(ThrowingCallable grant) {
+    assertThatThrownBy(grant)
+        .isInstanceOf(LockStoreException.class)
+        .hasMessageContaining("held back");
   }
 
   static boolean free(LockStore store, String name) {
@@ -147,8 +161,9 @@ final class Support {
     return server.cli("INFO", "server").replaceFirst("(?s).*redis_version:(\\S+).*", "$1");
   }
 
+  /** Counts calls of loaded scripts, and so leaves out the checks, which send their source. */
   static long scriptCalls(RedisServer server) {
-    return info(server, "cmdstat_evalsha:calls") + info(server, "cmdstat_eval:calls");
+    return info(server, "cmdstat_evalsha:calls");
   }
 
   static long connections(RedisServer server) {

@@ -1,0 +1,121 @@
+package dev.soloist.redis;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.soloist.spi.AcquireRequest;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * What this locker can put back after data loss: its own holders, and the runs that it has seen.
+ */
+final class Remembered {
+  private static final int MAX_JOBS = 10_000;
+
+  private record Holder(AcquireRequest request, long token, long expiresAt, boolean released) {
+    Holder until(long time, boolean released) {
+      return new Holder(request, token, time, released);
+    }
+  }
+
+  private record Runs(List<String> lines, long serverTime, long receivedAt) {}
+
+  private final Map<String, Holder> holders = new ConcurrentHashMap<>();
+
+  /** By name, the least recently used first. */
+  private final Map<String, Runs> jobs = new LinkedHashMap<>(16, 0.75f, true);
+
+  void granted(AcquireRequest request, long token, long sentAt) {
+    long expiresAt = sentAt + request.timeToLive().toNanos();
+    holders.put(request.holderId(), new Holder(request, token, expiresAt, false));
+  }
+
+  void renewed(String id, Duration timeToLive, long sentAt) {
+    long expiresAt = sentAt + timeToLive.toNanos();
+    holders.computeIfPresent(
+        id,
+        (key, holder) ->
+            holder.released() || holder.expiresAt() - expiresAt > 0
+                ? holder
+                : holder.until(expiresAt, false));
+  }
+
+  void released(String id, Duration keepFor) {
+    holders.computeIfPresent(
+        id,
+        (key, holder) ->
+            keepFor.isZero() ? null : holder.until(System.nanoTime() + keepFor.toNanos(), true));
+  }
+
+  void forget(String id) {
+    holders.remove(id);
+  }
+
+  /** Returns whether the server should have this id as a live holder. */
+  boolean holds(String id) {
+    Holder holder = holders.get(id);
+    return holder != null && !holder.released() && holder.expiresAt() - System.nanoTime() > 0;
+  }
+
+  void forgetExpired() {
+    long now = System.nanoTime();
+    holders.values().removeIf(holder -> holder.expiresAt() - now <= 0);
+  }
+
+  /** Takes in a name's runs, unless a call that was made meanwhile has brought newer ones. */
+  synchronized void saw(String name, List<String> lines, long serverTime, long sentAt) {
+    Runs last = jobs.get(name);
+    if (last != null && last.receivedAt() - sentAt > 0 && last.serverTime() > serverTime) {
+      return;
+    }
+    if (lines.isEmpty()) {
+      jobs.remove(name);
+      return;
+    }
+    jobs.put(name, new Runs(lines, serverTime, System.nanoTime()));
+    if (jobs.size() > MAX_JOBS) {
+      jobs.remove(jobs.keySet().iterator().next());
+    }
+  }
+
+  synchronized boolean hasRuns(String name) {
+    return jobs.containsKey(name);
+  }
+
+  synchronized void forgetRuns(String name) {
+    jobs.remove(name);
+  }
+
+  /**
+   * Returns the arguments of the restoring script, by name.
+   *
+   * @param writesLost whether confirmed claims may be missing. If not, an unfinished run that the
+   *     server lacks was never confirmed, and so never began.
+   */
+  Map<String, List<String>> lines(boolean writesLost) {
+    Map<String, List<String>> byName = new HashMap<>();
+    long now = System.nanoTime();
+    for (Holder holder : holders.values()) {
+      long left = NANOSECONDS.toMillis(holder.expiresAt() - now);
+      if (left > 0) {
+        byName
+            .computeIfAbsent(holder.request().name(), name -> new ArrayList<>())
+            .add(Records.toRestore(holder.request(), holder.token(), left, holder.released()));
+      }
+    }
+    synchronized (this) {
+      jobs.forEach(
+          (name, runs) ->
+              runs.lines().stream()
+                  .filter(line -> writesLost || !Records.isUnfinished(line))
+                  .forEach(
+                      line -> byName.computeIfAbsent(name, key -> new ArrayList<>()).add(line)));
+    }
+    return byName;
+  }
+}

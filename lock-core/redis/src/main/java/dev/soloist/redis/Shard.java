@@ -1,0 +1,223 @@
+package dev.soloist.redis;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.soloist.LockStoreException;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows the {@link Epoch} of one primary and its successors. When that changes, this locker puts
+ * back what it remembers, and has all lockers hold grants back unless nothing can have been lost.
+ */
+final class Shard {
+  private static final System.Logger LOG = System.getLogger(RedisLockStore.class.getName());
+  private static final int MAX_TRIES = 10;
+
+  /** Gives every locker time to notice and restore, however short the lease is. */
+  private static final Duration LEAST_HOLD_BACK = Shards.INTERVAL.multipliedBy(2);
+
+  /**
+   * The result of a check.
+   *
+   * @param seenAt the server's time
+   * @param replicatedAt the server's time when all of the epoch's replicas were last there, or 0
+   * @param lostAtNanos the epoch's {@code lostAt} on this JVM's monotonic clock
+   * @param askedAtNanos when the check began
+   */
+  record Known(
+      Epoch epoch,
+      Node node,
+      long seenAt,
+      long replicatedAt,
+      long lostAtNanos,
+      long askedAtNanos) {}
+
+  /** Puts back what this locker remembers of the shard. */
+  interface Restorer {
+    /** Returns how many holders and claims were missing. */
+    int restore(boolean writesLost);
+  }
+
+  private final int slot;
+  private final String key;
+  private final Runner runner;
+  private final RedisOptions options;
+  private final Restorer restorer;
+  private final Replicas replicas;
+  private final Semaphore turn = new Semaphore(1, true);
+  private volatile @Nullable Known known;
+
+  /** The newest epoch's id. It is set before the restoring, and {@link #known} after it. */
+  private volatile String newestId = "";
+
+  /** The process that refuses INFO. Each refusal is an entry in the server's ACL LOG. */
+  private String withoutInfo = "";
+
+  Shard(
+      int slot,
+      String key,
+      Runner runner,
+      RedisOptions options,
+      Replicas replicas,
+      Restorer restorer) {
+    this.slot = slot;
+    this.key = key;
+    this.runner = runner;
+    this.options = options;
+    this.replicas = replicas;
+    this.restorer = restorer;
+  }
+
+  /** Returns the last check's result, after making the first. */
+  Known known() {
+    Known last = known;
+    return last == null ? check() : last;
+  }
+
+  /** Returns whether a reply from that epoch may have come too late to be restored. */
+  boolean hasLeft(Epoch epoch) {
+    return !newestId.equals(epoch.id());
+  }
+
+  /** Returns for how much longer a lock with this lease may be held without the server knowing. */
+  Duration heldBackFor(Known state, Duration lease) {
+    if (state.epoch().lostAt() == 0) {
+      return Duration.ZERO;
+    }
+    Duration whole = lease.compareTo(LEAST_HOLD_BACK) > 0 ? lease : LEAST_HOLD_BACK;
+    Duration capped = whole.compareTo(options.maxHoldBack()) < 0 ? whole : options.maxHoldBack();
+    Duration left = capped.minusNanos(System.nanoTime() - state.lostAtNanos());
+    return left.isNegative() ? Duration.ZERO : left;
+  }
+
+  /** Returns how to have a write confirmed that is about to be sent to this server. */
+  Runner.Confirmation confirmation(Node node) {
+    Known last = known();
+    Epoch epoch = (last.node().equals(node) ? last : check()).epoch();
+    return link -> replicas.await(node, link, epoch, () -> known().epoch());
+  }
+
+  /** Asks the server, unless a check that began after this call has done so. */
+  Known check() {
+    long calledAt = System.nanoTime();
+    if (!Background.acquire(turn, options.timeout())) {
+      throw LockStoreException.refused(
+          "Redis has not answered a check in time. Check the server and the network.", null);
+    }
+    try {
+      Known last = known;
+      return last != null && last.askedAtNanos() - calledAt > 0 ? last : look(last);
+    } catch (LockStoreException e) {
+      // Whatever became of the check, the caller's step was not sent.
+      throw LockStoreException.refused(String.valueOf(e.getMessage()), e.getCause());
+    } finally {
+      turn.release();
+    }
+  }
+
+  private Known look(@Nullable Known last) {
+    long askedAt = System.nanoTime();
+    ServerState server = ask();
+    if (last != null && !Epoch.of(server).id().equals(last.epoch().id())) {
+      // Behind one address, an old connection may lead to a primary that has been deposed.
+      server.node().forgetIdle();
+      server = ask();
+    }
+    for (int tries = 0; tries < MAX_TRIES; tries++) {
+      Known before = last == null || hasMoved(last, server) ? null : last;
+      Epoch found = Epoch.of(server);
+      boolean lost = before != null && mayHaveLostWrites(before, found, server);
+      Epoch wanted =
+          found
+              .withLostAt(lostAt(lost ? before : null, found, server.now()))
+              .withReplicas(replicas.toExpect(server, found));
+      if (!wanted.equals(server.epoch())) {
+        server = ask(server.process(), server.text(), wanted.text());
+      }
+      if (wanted.equals(server.epoch()) && wanted.process().equals(server.process())) {
+        return adopt(before, wanted, server, lost, askedAt);
+      }
+    }
+    throw LockStoreException.refused(
+        "The Redis key " + key + " kept changing during a check. Try again.", null);
+  }
+
+  /** The old server is still a primary, so a Cluster has only moved the key's slot. */
+  private static boolean hasMoved(Known last, ServerState server) {
+    return !last.node().equals(server.node()) && !last.node().isClosed();
+  }
+
+  /**
+   * Nothing is lost if a replica took over that had to confirm every grant. It has the epoch as
+   * this locker knew it, and unlike a restarted server it was running beside the old primary.
+   */
+  private boolean mayHaveLostWrites(Known before, Epoch found, ServerState server) {
+    Epoch old = before.epoch();
+    return options.recovers()
+        && !found.id().equals(old.id())
+        && !(found.follows(old)
+            && replicas.waitsForAll(old)
+            && server.wasRunningAt(before.replicatedAt()));
+  }
+
+  private static long lostAt(@Nullable Known lost, Epoch found, long now) {
+    // The old primary may have served this locker after the new one had taken over.
+    long lastGrant = lost == null ? 0 : found.began() > lost.seenAt() ? found.began() : now;
+    // A clock that has been set back must not prolong the wait by as much.
+    return Math.min(now, Math.max(found.lostAt(), lastGrant));
+  }
+
+  private Known adopt(
+      @Nullable Known before, Epoch epoch, ServerState server, boolean lost, long askedAt) {
+    boolean same = before != null && before.epoch().id().equals(epoch.id());
+    long lostAtNanos =
+        before != null && before.epoch().lostAt() == epoch.lostAt()
+            ? before.lostAtNanos()
+            : System.nanoTime() - MILLISECONDS.toNanos(server.now() - epoch.lostAt());
+    long replicatedAt = before != null && same ? before.replicatedAt() : 0;
+    if (server.liveReplicas() >= Math.max(1, epoch.replicas())) {
+      replicatedAt = server.now();
+    }
+    newestId = epoch.id();
+    if (before != null && !same && options.recovers()) {
+      announce(server.node(), lost, restorer.restore(lost));
+    }
+    if (before != null) {
+      replicas.note(server, before.epoch(), epoch);
+    }
+    Known next = new Known(epoch, server.node(), server.now(), replicatedAt, lostAtNanos, askedAt);
+    known = next;
+    return next;
+  }
+
+  private static void announce(Node node, boolean lost, int restored) {
+    if (lost) {
+      LOG.log(
+          Level.WARNING,
+          node
+              + " has restarted, lost its data or taken over from another primary, so locks and"
+              + " claims may be missing. This locker has restored "
+              + restored
+              + ". Each name is held back until a lease has passed.");
+    } else {
+      LOG.log(Level.INFO, node + " has taken over as primary, with every confirmed write.");
+    }
+  }
+
+  private ServerState ask(String... write) {
+    Known last = known;
+    boolean info = last == null || !last.epoch().process().equals(withoutInfo);
+    List<String> words = new ArrayList<>(List.of(key, info ? "1" : "0"));
+    words.addAll(List.of(write));
+    ServerState server = ServerState.of(runner.ask(new Step(Script.EPOCH, slot, 1, words)), key);
+    if (info) {
+      withoutInfo = server.info().isEmpty() ? server.process() : "";
+    }
+    return server;
+  }
+}
