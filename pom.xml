@@ -48,6 +48,7 @@
     <module>adapters/micrometer</module>
     <module>adapters/spring-boot</module>
     <module>verification/boot4</module>
+    <module>dashboard</module>
     <module>cli</module>
     <module>examples/boot</module>
     <module>examples/demo</module>

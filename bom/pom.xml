@@ -112,6 +112,11 @@
       </dependency>
       <dependency>
         <groupId>dev.soloist</groupId>
+        <artifactId>soloist-dashboard</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.soloist</groupId>
         <artifactId>soloist-cli</artifactId>
         <version>${project.version}</version>
       </dependency>

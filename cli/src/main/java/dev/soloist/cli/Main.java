@@ -74,7 +74,8 @@ public final class Main {
         .addSubcommand(new CancelCommand(context))
         .addSubcommand(new ForgetCommand(context));
     Controls.all(context).forEach(line::addSubcommand);
-    return line.addSubcommand(new DoctorCommand(context))
+    return line.addSubcommand(new DashboardCommand(context))
+        .addSubcommand(new DoctorCommand(context))
         .setExpandAtFiles(false)
         .setParameterExceptionHandler(
             (e, all) -> {

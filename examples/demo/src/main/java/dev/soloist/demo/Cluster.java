@@ -1,7 +1,9 @@
 package dev.soloist.demo;
 
+import dev.soloist.LockAdmin;
 import dev.soloist.LockException;
 import dev.soloist.Locker;
+import dev.soloist.jobs.RegisteredJob;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,6 +12,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.FileSystemUtils;
@@ -21,17 +24,29 @@ final class Cluster implements AutoCloseable {
   private static final List<String> NAMES = List.of("A", "B", "C");
   private static final Duration SKEW = Duration.ofMillis(150);
 
-  private final String job = "demo-" + UUID.randomUUID();
+  /** A replica that was killed counts as live for a little less than this. */
+  private static final Duration HEARTBEAT_EXPIRY = Duration.ofSeconds(20);
+
+  private final String job = "demo-" + UUID.randomUUID().toString().substring(0, 8);
+  private final boolean usersStore;
   private final List<Replica> replicas = new CopyOnWriteArrayList<>();
   private final Path folder;
   private final String url;
   private final Locker locker;
   private boolean closed;
 
-  /** Opens the store here first, so that a wrong URL is one error rather than three. */
   Cluster(@Nullable String store) throws IOException {
+    this(store, "file:");
+  }
+
+  /**
+   * Opens the store here first, so that a wrong URL is one error rather than three. Without one, it
+   * uses a temporary folder under the scheme.
+   */
+  Cluster(@Nullable String store, String scheme) throws IOException {
+    usersStore = store != null;
     folder = Files.createTempDirectory("soloist-demo-");
-    url = store == null ? "file:" + folder.resolve("locks").toUri().getRawPath() : store.strip();
+    url = store == null ? scheme + folder.resolve("locks").toUri().getRawPath() : store.strip();
     try {
       locker = Locker.open(url);
     } catch (RuntimeException e) {
@@ -45,23 +60,34 @@ final class Cluster implements AutoCloseable {
     return locker.admin().describe();
   }
 
+  LockAdmin admin() {
+    return locker.admin();
+  }
+
   void start(SchedulerKind scheduler) throws IOException, InterruptedException {
     for (String name : NAMES) {
-      launch(name, scheduler);
+      Skew skew = Skew.of(scheduler, SKEW.multipliedBy(replicas.size()));
+      launch(name, skew, ReplicaMain.class, scheduler.name(), job, folder.toString());
     }
     // On standard input, since other users can read a command line.
     tellAll(url);
   }
 
-  private synchronized void launch(String name, SchedulerKind scheduler) throws IOException {
+  /** Starts the jobs that the dashboard shows. In a store of the user's, none takes a real name. */
+  void startShop() throws IOException, InterruptedException {
+    String prefix = usersStore ? job + "." : "";
+    for (long lead : List.of(0, 300, -2500)) {
+      Skew skew = Skew.of(SchedulerKind.SPRING, Duration.ofMillis(lead));
+      launch("web-" + (replicas.size() + 1), skew, ShopMain.class, prefix);
+    }
+    tellAll(url);
+    ShopMain.leaveWorkUndone(url, prefix);
+  }
+
+  private synchronized void launch(String name, Skew skew, Class<?> main, String... arguments)
+      throws IOException {
     if (!closed) {
-      replicas.add(
-          new Replica(
-              name,
-              Skew.of(scheduler, SKEW.multipliedBy(replicas.size())),
-              scheduler,
-              job,
-              folder));
+      replicas.add(new Replica(name, skew, folder, main, arguments));
     }
   }
 
@@ -118,15 +144,36 @@ final class Cluster implements AutoCloseable {
       return;
     }
     closed = true;
+    if (usersStore) {
+      replicas.stream().map(Replica::stop).toList().forEach(CompletableFuture::join);
+    }
     replicas.forEach(Replica::kill);
     try {
       try (locker) {
-        locker.admin().reset(job);
+        if (usersStore) {
+          forgetJobs();
+        }
       } finally {
         FileSystemUtils.deleteRecursively(folder);
       }
-    } catch (IOException | LockException e) {
+    } catch (IOException | LockException | InterruptedException e) {
       System.err.println("demo: could not clean up after job " + job + ": " + e.getMessage());
+    }
+  }
+
+  /** Otherwise they would be overdue for a week, and set off the store's alerts. */
+  private void forgetJobs() throws IOException, InterruptedException {
+    long deadline = System.nanoTime() + HEARTBEAT_EXPIRY.toNanos();
+    for (String name :
+        admin().registry().map(RegisteredJob::name).filter(n -> n.startsWith(job)).toList()) {
+      while (!admin().forget(name)) {
+        if (System.nanoTime() - deadline > 0) {
+          throw new IOException("a replica still counts as live. Run: soloist forget " + name);
+        }
+        Thread.sleep(500);
+      }
+      admin().resume(name);
+      admin().reset(name);
     }
   }
 }

@@ -2,11 +2,14 @@ package dev.soloist.demo;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.soloist.dashboard.Dashboard;
+import dev.soloist.dashboard.DashboardServer;
 import dev.soloist.spi.Settings;
 import dev.soloist.spi.StoreUrl;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -34,6 +37,7 @@ import picocli.CommandLine.Spec;
     footerHeading = "%nExamples:%n",
     footer = {
       "  scripts/demo",
+      "  scripts/demo --dashboard",
       "  scripts/demo --store redis://localhost:6379",
       "  scripts/demo --store postgres://app@localhost/app",
       "  scripts/demo --store etcd://localhost:2379",
@@ -57,6 +61,18 @@ public final class Demo implements Callable<Integer> {
       paramLabel = "NAME",
       description = "One of: ${COMPLETION-CANDIDATES}. Default: ${DEFAULT-VALUE}.")
   private SchedulerKind scheduler = SchedulerKind.SPRING;
+
+  @Option(
+      names = "--dashboard",
+      description =
+          "Instead, keeps three replicas running with healthy, failing, slow and overdue jobs, and serves the dashboard with actions on, until Ctrl-C.")
+  boolean dashboard;
+
+  @Option(
+      names = "--port",
+      paramLabel = "N",
+      description = "The dashboard's port. Default: any free one.")
+  int port;
 
   @Option(
       names = {"-h", "--help"},
@@ -112,6 +128,10 @@ public final class Demo implements Callable<Integer> {
       requireShared(StoreUrl.parse(store));
     }
     PrintWriter out = requireNonNull(spec).commandLine().getOut();
+    if (dashboard) {
+      serveDashboard(out);
+      return 0;
+    }
     Timeline timeline =
         Ansi.AUTO.enabled()
             ? new LiveTimeline(out, scheduler.oncePerTick())
@@ -133,6 +153,24 @@ public final class Demo implements Callable<Integer> {
       verdict.summary().forEach(out::println);
       cluster.warnings().forEach(out::println);
       return verdict.faults().isEmpty() ? 0 : VIOLATED;
+    }
+  }
+
+  private void serveDashboard(PrintWriter out) throws IOException, InterruptedException {
+    String password = UUID.randomUUID().toString().replace("-", "").substring(0, 12);
+    // Unlike a kernel's file locks, markers can be released by force.
+    try (Cluster cluster = new Cluster(store, "marker:");
+        DashboardServer server =
+            Dashboard.of(cluster.admin()).password(password).actions(true).start(port)) {
+      out.println("Starting three replicas on " + cluster.describeStore());
+      cluster.startShop();
+      out.println();
+      out.println("  Dashboard: " + server.uri());
+      out.println("  User name: any; the history notes it");
+      out.println("  Password:  " + password);
+      out.println();
+      out.println("Try to rerun a firing of billing that failed. Press Ctrl-C to stop.");
+      Thread.sleep(Long.MAX_VALUE);
     }
   }
 }

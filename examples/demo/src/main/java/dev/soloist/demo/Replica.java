@@ -17,7 +17,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** The demo's handle on a JVM that runs {@link ReplicaMain}. */
+/** The demo's handle on a JVM that runs {@link ReplicaMain} or {@link ShopMain}. */
 final class Replica {
   private static final Duration PATIENCE = Duration.ofMinutes(1);
 
@@ -29,7 +29,7 @@ final class Replica {
   private final BufferedReader output;
   private boolean killed;
 
-  Replica(String name, Skew skew, SchedulerKind scheduler, String job, Path folder)
+  Replica(String name, Skew skew, Path folder, Class<?> main, String... arguments)
       throws IOException {
     this.name = name;
     this.lead = skew.lead();
@@ -40,12 +40,10 @@ final class Replica {
             "-XX:TieredStopAtLevel=1",
             "-XX:+UseSerialGC",
             "-Xmx256m",
-            ReplicaMain.class.getName(),
+            main.getName(),
             name,
-            skew.clockOffset().toString(),
-            scheduler.name(),
-            job,
-            folder.toString());
+            skew.clockOffset().toString());
+    builder.command().addAll(List.of(arguments));
     builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
     builder.environment().putAll(skew.environment());
     process = builder.redirectError(log.toFile()).start();
@@ -99,6 +97,12 @@ final class Replica {
         .limit(5)
         .map(line -> name + " logged: " + Settings.printable(line))
         .toList();
+  }
+
+  /** Lets the JVM close its locker, which takes it off the store's list of live replicas. */
+  CompletableFuture<?> stop() {
+    process.toHandle().destroy();
+    return process.onExit().completeOnTimeout(process, 5, TimeUnit.SECONDS);
   }
 
   /** Ends the JVM as SIGKILL does, and waits until it is gone. */

@@ -38,7 +38,9 @@ final class ReplicaMain {
             .nodeName(args[0])
             .clock(clock)
             .defaults(LockOptions.defaults().withLease(LEASE))
+            .drainTimeout(Duration.ofSeconds(1))
             .build()) {
+      Runtime.getRuntime().addShutdownHook(new Thread(locker::close));
       System.out.println(DONE);
       for (String line = input.readLine(); line != null; line = input.readLine()) {
         Stage stage = Stage.valueOf(line);

@@ -1,13 +1,21 @@
 package dev.soloist.demo;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.soloist.Locker;
+import dev.soloist.jobs.RegisteredJob;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -70,6 +78,49 @@ class DemoTest {
         assertThat(replicas).noneMatch(ProcessHandle::isAlive);
         assertThat(temp).isEmptyDirectory();
       }
+    } finally {
+      demo.destroyForcibly();
+    }
+  }
+
+  @Test
+  void theDashboardShowsTroubleAndLeavesNoLiveJobInTheUsersStore(@TempDir Path temp)
+      throws Exception {
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    String url = "marker:" + temp;
+    ProcessBuilder builder =
+        new ProcessBuilder(
+            java, "-XX:TieredStopAtLevel=1", Demo.class.getName(), "--dashboard", "--store", url);
+    builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
+    Process demo = builder.redirectErrorStream(true).start();
+    try (Locker locker = Locker.open(url)) {
+      String printed =
+          demo.inputReader(UTF_8)
+              .lines()
+              .takeWhile(line -> !line.contains("Ctrl-C"))
+              .collect(joining("\n"));
+      assertThat(printed).contains("Dashboard: ", "Password: ");
+      String login = "ops:" + printed.replaceFirst("(?s).*Password: +(\\S+).*", "$1");
+      HttpRequest overview =
+          HttpRequest.newBuilder(
+                  URI.create(printed.replaceFirst("(?s).*Dashboard: (\\S+).*", "$1")))
+              .header(
+                  "Authorization",
+                  "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8)))
+              .build();
+      HttpClient client = HttpClient.newHttpClient();
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .untilAsserted(
+              () ->
+                  assertThat(client.send(overview, BodyHandlers.ofString()).body())
+                      .contains(
+                          "attention failing", "attention overdue", "badge paused", "do=rerun"));
+
+      demo.toHandle().destroy();
+      demo.waitFor();
+      assertThat(locker.admin().registry()).isNotEmpty().allMatch(RegisteredJob::isRetired);
+      assertThat(locker.admin().locks()).isEmpty();
     } finally {
       demo.destroyForcibly();
     }

@@ -30,6 +30,7 @@ import org.springframework.boot.context.properties.source.IterableConfigurationP
 import org.springframework.boot.origin.PropertySourceOrigin;
 import org.springframework.core.env.Environment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
+import org.springframework.util.ClassUtils;
 
 /**
  * Binds the properties, and speaks up about any that have no effect. Boot's own strict binding
@@ -44,6 +45,10 @@ final class PropertyReader implements SmartInitializingSingleton {
 
   private static final Set<String> OF_LOCKER =
       Set.of("nodename", "checkonstart", "draintimeout", "defaults");
+
+  /** The dashboard's module binds these itself. */
+  private static final Pattern OF_DASHBOARD =
+      Pattern.compile("soloistdashboard(enabled|path|actions|password|allowedhosts\\d*)");
 
   private static final ConfigurationPropertyName PARAMETERS = ROOT.append("parameters");
 
@@ -134,7 +139,8 @@ final class PropertyReader implements SmartInitializingSingleton {
       throw new SetupException(
           "Soloist has no property " + String.join(", ", keys) + ".",
           "Correct the key, or remove it. A job's name with a dot goes in brackets, as in"
-              + " soloist.jobs[reports.daily].max-hold.");
+              + " soloist.jobs[reports.daily].max-hold. The keys of soloist.dashboard need the"
+              + " dependency soloist-dashboard.");
     }
     if (!variables.isEmpty()) {
       // No failure: Kubernetes and "soloist run" also set variables that start this way.
@@ -145,6 +151,9 @@ final class PropertyReader implements SmartInitializingSingleton {
 
   private boolean isUnknown(ConfigurationProperty property) {
     ConfigurationPropertyName name = property.getName();
+    if (OF_DASHBOARD.matcher(flat(name.toString())).matches()) {
+      return !ClassUtils.isPresent("dev.soloist.dashboard.Dashboard", null);
+    }
     // Any key binds as a parameter, and the store would repeat it in its refusal.
     return (PARAMETERS.isAncestorOf(name) && keyBeforeAValue(property).isPresent())
         || (!bound.contains(name) && hasText(property.getValue().toString()));
