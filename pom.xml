@@ -72,6 +72,7 @@
 
     <h2.version>2.5.252</h2.version>
     <hikari.version>7.1.0</hikari.version>
+    <jna.version>5.19.1</jna.version>
     <junit.version>5.14.5</junit.version>
     <mariadb.version>3.5.11</mariadb.version>
     <mysql.version>9.7.0</mysql.version>

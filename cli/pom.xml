@@ -41,6 +41,12 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+      <version>${jna.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>dev.soloist</groupId>
       <artifactId>soloist-redis</artifactId>
       <version>${project.version}</version>

@@ -21,6 +21,12 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+      <version>${jna.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>dev.soloist</groupId>
       <artifactId>soloist-testkit</artifactId>
       <version>${project.version}</version>

@@ -1,5 +1,6 @@
 /** Stores that keep their locks in a folder. */
 module dev.soloist.file {
+  requires static com.sun.jna;
   requires static org.jspecify;
   requires transitive dev.soloist;
 

@@ -48,12 +48,29 @@ public final class FileLockStore extends FolderStore {
 
   private static final Pattern NOTE = Pattern.compile("slot (\\d{1,9})");
 
-  private record Hold(String name, KernelLock lock) {}
+  private record Hold(String name, KernelLock lock, Flocks.@Nullable Held flock) {
+    boolean isIntact() throws IOException {
+      return lock.isIntact() && (flock == null || flock.isIntact());
+    }
+
+    /** The flock comes last, so that its descriptor can be closed. */
+    void close() throws IOException {
+      try {
+        lock.close();
+      } finally {
+        if (flock != null) {
+          flock.close();
+        }
+      }
+    }
+  }
 
   private final Map<String, Hold> holds = new ConcurrentHashMap<>();
+  private final @Nullable Flocks flocks;
 
   private FileLockStore(Builder builder) {
     super("file", new Folder(builder.folder, builder.namespace, SUFFIX), builder.timeout);
+    flocks = builder.flock ? new Flocks(folder, guardFile()) : null;
   }
 
   /** Returns a store with default settings. The folder is made on first use. */
@@ -96,14 +113,31 @@ public final class FileLockStore extends FolderStore {
     }
     Path file = lockFile(name, slot);
     boolean unrecorded = ledger.lastToken() == 0 && onFiles(() -> hasUnrecordedHolder(name));
-    KernelLock lock =
-        unrecorded ? null : onFiles(() -> Optional.ofNullable(tryLock(file))).orElse(null);
-    if (lock == null) {
+    Hold hold =
+        unrecorded ? null : onFiles(() -> Optional.ofNullable(tryHold(request, file))).orElse(null);
+    if (hold == null) {
       return new AcquireResult.Busy(null, null, false);
     }
     drop(request.holderId());
-    holds.put(request.holderId(), new Hold(name, lock));
+    holds.put(request.holderId(), hold);
     return ledger.grant(request, now, tokenAfter(ledger.lastToken(), now), false, note(slot));
+  }
+
+  private @Nullable Hold tryHold(AcquireRequest request, Path file) throws IOException {
+    KernelLock lock = tryLock(file);
+    if (lock == null || flocks == null) {
+      return lock == null ? null : new Hold(request.name(), lock, null);
+    }
+    Flocks.Held flock = null;
+    try {
+      flock = flocks.tryLock(request.name(), request.mode());
+      return flock == null ? null : new Hold(request.name(), lock, flock);
+    } finally {
+      if (flock == null) {
+        lock.close();
+        flocks.closeIdle(request.name());
+      }
+    }
   }
 
   @Override
@@ -114,7 +148,7 @@ public final class FileLockStore extends FolderStore {
     // A kernel lock needs no renewal, so only a minimum hold has to wait for the name's mutex.
     for (Renewal renewal : batch) {
       Hold hold = holds.get(renewal.holderId());
-      if (hold != null && !onFiles(hold.lock()::isIntact)) {
+      if (hold != null && !onFiles(hold::isIntact)) {
         gone.add(renewal.holderId());
       } else if (hold != null && hold.name().equals(renewal.name()) && renewal.minHold().isZero()) {
         validFor.put(renewal.holderId(), Settings.FOREVER);
@@ -217,6 +251,9 @@ public final class FileLockStore extends FolderStore {
 
   @Override
   List<Finding> checks() throws IOException {
+    if (flocks != null) {
+      flocks.checkFileSystem();
+    }
     // Throws where the file system has no locks.
     KernelLock probe = tryLock(folder.internals().resolve("check"));
     if (probe != null) {
@@ -321,7 +358,7 @@ public final class FileLockStore extends FolderStore {
     Hold hold = holds.remove(holderId);
     if (hold != null) {
       try {
-        hold.lock().close();
+        hold.close();
       } catch (IOException e) {
         System.getLogger(FileLockStore.class.getName())
             .log(
@@ -350,6 +387,7 @@ public final class FileLockStore extends FolderStore {
     private final Path folder;
     private String namespace = DEFAULT_NAMESPACE;
     private Duration timeout = DEFAULT_TIMEOUT;
+    private boolean flock;
 
     private Builder(Path folder) {
       this.folder = requireNonNull(folder, "folder");
@@ -367,7 +405,21 @@ public final class FileLockStore extends FolderStore {
       return this;
     }
 
-    /** Makes the store, without touching the disk. */
+    /**
+     * Sets whether each holder also takes a {@code flock(2)} on {@code NAME.lock}, which scripts
+     * and programs in other languages can share. It needs Linux, and {@code net.java.dev.jna:jna}.
+     * Default: false.
+     */
+    public Builder flock(boolean flock) {
+      this.flock = flock;
+      return this;
+    }
+
+    /**
+     * Makes the store, without touching the folder.
+     *
+     * @throws IllegalArgumentException if {@link #flock} is set, and cannot work here
+     */
     public FileLockStore build() {
       return new FileLockStore(this);
     }

@@ -11,6 +11,7 @@ import java.util.regex.Pattern;
 /** Turns names into file names that every file system accepts and keeps apart. */
 final class FileNames {
   private static final Pattern PLAIN = Pattern.compile("[a-z0-9][a-z0-9._-]{0,79}");
+  private static final Pattern SPELLED_OUT = Pattern.compile("\\w[\\w.:@=, -]{0,199}");
   private static final Pattern WINDOWS_DEVICE =
       Pattern.compile("(con|prn|aux|nul|com\\d|lpt\\d)(\\..*)?");
   private static final Pattern UNSAFE = Pattern.compile("[^a-z0-9]+");
@@ -34,6 +35,11 @@ final class FileNames {
     return safe.substring(0, Math.min(safe.length(), HINT_LENGTH))
         + "~"
         + HexFormat.of().formatHex(sha256(name), 0, HASH_BYTES);
+  }
+
+  /** Returns the name as a script on Linux would write it, if that is safe, and else its stem. */
+  static String spelledOut(String name) {
+    return SPELLED_OUT.matcher(name).matches() ? name : stem(name);
   }
 
   /** Returns how the stems of all names with this prefix start, as far as that is simple to say. */

@@ -23,8 +23,9 @@ public final class FileStoreProvider implements LockStoreProvider {
   public LockStore open(StoreUrl url) {
     Path folder = folderOf(url);
     if (url.scheme().equals("file")) {
-      url.allowOnly();
+      url.allowOnly("flock");
       return FileLockStore.builder(folder)
+          .flock(Settings.bool("flock", url.parameter("flock").orElse("false")))
           .namespace(url.namespace())
           .timeout(url.timeout())
           .build();

@@ -83,8 +83,23 @@ final class KernelLock implements AutoCloseable {
     }
   }
 
+  /** Runs an action that closes a descriptor of a lock file, unless this JVM has that locked. */
+  static void ifNotHeldHere(String fileName, Path guardFile, Runnable action) throws IOException {
+    try (AsynchronousFileChannel guard = open(guardFile)) {
+      if (guard.tryLock(FileNames.hash(fileName), 1, true) != null) {
+        action.run();
+      }
+    } catch (OverlappingFileLockException expected) {
+      // It has.
+    }
+  }
+
   /** Returns whether the path still names the locked file. If not, others can take its lock. */
   boolean isIntact() throws IOException {
+    return names(file, inode);
+  }
+
+  static boolean names(Path file, @Nullable Object inode) throws IOException {
     try {
       return Objects.equals(inode, inodeOf(file));
     } catch (NoSuchFileException e) {

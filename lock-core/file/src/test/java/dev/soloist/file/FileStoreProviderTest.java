@@ -20,6 +20,8 @@ class FileStoreProviderTest {
     "file:~/locks, without ~",
     "file://var/locks, has no host",
     "file:/locks?strategy=time-only, no parameter strategy",
+    "file:/locks?flock=maybe, flock must be true or false",
+    "marker:/locks?flock=true, no parameter flock",
     "marker:/locks?strategy=fast, one of process-first",
     "marker:/locks?stale-after=30, a duration with a unit",
     "marker:/locks?stale-after=0s, at least 1 ms",

@@ -129,6 +129,7 @@ final class Replica implements AutoCloseable {
               .orElseThrow()
               .write(new RecordStore.Write(words[1], "", words[2]))
               .orElse("conflict");
+      case "spawn" -> FlockTest.spawnNatively(words[1]);
       case "doctor" -> store.diagnose();
       default -> throw new IllegalArgumentException(words[0]);
     };
