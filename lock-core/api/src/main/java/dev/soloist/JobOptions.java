@@ -7,6 +7,7 @@ import dev.soloist.internal.options.LockSettings;
 import dev.soloist.jobs.CatchUp;
 import dev.soloist.spi.Settings;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How to guard a job. Immutable. The lease, the hold limits and the choice about interrupts come
@@ -150,6 +151,15 @@ public final class JobOptions {
   }
 
   /**
+   * With false, switches the job off on this replica, which then neither declares it nor asks the
+   * store. Each firing is skipped as {@link SkipReason#PAUSED}. Other replicas go on. If none does,
+   * a job that they have declared becomes overdue, as if they were down. Default: true.
+   */
+  public JobOptions withEnabled(boolean enabled) {
+    return new JobOptions(values.withEnabled(enabled));
+  }
+
+  /**
    * Sets an option from text, as found in an annotation or a properties file. Blank text changes
    * nothing.
    *
@@ -180,13 +190,14 @@ public final class JobOptions {
       case "spread" -> withSpread(Settings.bool(option, text));
       case "history" -> withHistory(Settings.bool(option, text));
       case "historymessages" -> withHistoryMessages(Settings.bool(option, text));
+      case "enabled" -> withEnabled(Settings.bool(option, text));
       default ->
           throw new IllegalArgumentException(
               "Unknown job option "
                   + Settings.quote(option)
                   + "; use lease, minHold, maxHold, overlap, wait, permits, interruptOnLoss,"
                   + " maxAttempts, maxClockSkew, formerName, catchUp, catchUpWindow, retries,"
-                  + " retryBackoff, startWithin, spread, history or historyMessages");
+                  + " retryBackoff, startWithin, spread, history, historyMessages or enabled");
     };
   }
 
@@ -197,6 +208,17 @@ public final class JobOptions {
 
   private JobOptions withLock(LockSettings lock) {
     return new JobOptions(values.withLock(lock));
+  }
+
+  /** Options are equal if they set the same values. One that is not set differs from any value. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof JobOptions options && values.asMap().equals(options.values.asMap());
+  }
+
+  @Override
+  public int hashCode() {
+    return values.asMap().hashCode();
   }
 
   @Override

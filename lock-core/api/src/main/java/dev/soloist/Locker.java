@@ -141,6 +141,11 @@ public interface Locker extends AutoCloseable {
   /** Returns the operator's view of the store. */
   LockAdmin admin();
 
+  /** Returns the listeners and the tracer. Empty for a locker that Soloist did not build. */
+  default Optional<LockObservers> observers() {
+    return Optional.empty();
+  }
+
   /** Returns how many leases this locker holds now. */
   int heldLeases();
 

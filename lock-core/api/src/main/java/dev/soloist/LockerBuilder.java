@@ -103,7 +103,7 @@ public final class LockerBuilder {
     }
     Timeline timeline =
         clock instanceof ManualClock manual ? manual.timeline : SystemTimeline.start();
-    Events events = new Events(List.copyOf(listeners), tracer, node, timeline);
+    Events events = new Events(listeners, tracer, node, timeline);
     return new DefaultLocker(opened, clock, timeline, events, defaults.values, drainTimeout);
   }
 }

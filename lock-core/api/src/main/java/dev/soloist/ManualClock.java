@@ -3,6 +3,7 @@ package dev.soloist;
 import static java.util.Objects.requireNonNull;
 
 import dev.soloist.internal.time.ManualTimeline;
+import dev.soloist.internal.time.Timeline;
 import dev.soloist.spi.Settings;
 import java.time.Clock;
 import java.time.Duration;
@@ -39,6 +40,23 @@ public final class ManualClock extends Clock {
   /** Lets time pass as in a frozen process: nothing is renewed until the end. */
   public void jump(Duration duration) {
     timeline.move(Settings.notNegative("duration", duration).toNanos(), true);
+  }
+
+  /**
+   * Runs the task on the thread that moves this clock to that time. If the time has passed, that is
+   * the next move, even one of zero.
+   *
+   * @return an action that cancels the task
+   */
+  public Runnable schedule(Instant time, Runnable task) {
+    Duration due = Duration.between(start, time);
+    Timeline.Alarm alarm =
+        timeline.at(
+            due.compareTo(Settings.FOREVER) > 0
+                ? Timeline.NEVER
+                : Math.max(timeline.now(), due.isNegative() ? 0 : due.toNanos()),
+            requireNonNull(task, "task"));
+    return () -> timeline.cancel(alarm);
   }
 
   @Override

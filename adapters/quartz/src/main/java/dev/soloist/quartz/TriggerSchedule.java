@@ -3,6 +3,8 @@ package dev.soloist.quartz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.soloist.JobOptions;
+import dev.soloist.jobs.CatchUp;
 import dev.soloist.jobs.Schedule;
 import dev.soloist.jobs.ScheduledJob;
 import dev.soloist.spi.Settings;
@@ -206,8 +208,9 @@ final class TriggerSchedule {
 
   /** Returns the job to register. Firings from that delivery on are left to Quartz. */
   ScheduledJob toJob(@Nullable Instant delivery) {
+    JobOptions withoutCatchUp = JobOptions.defaults().withCatchUp(CatchUp.NONE);
     if (makesUpItsCount()
-        && !Settings.valuesOf(entry.options()).getOrDefault("catchUp", "NONE").equals("NONE")) {
+        && !entry.options().orElse(withoutCatchUp).equals(withoutCatchUp.orElse(entry.options()))) {
       throw new IllegalArgumentException(
           "It cannot have catchUp: after a misfire, its trigger makes up for its repeat count"
               + " itself. Have the trigger ignore misfires, or go on with the remaining count");

@@ -2,17 +2,12 @@ package dev.soloist.spi;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.soloist.JobOptions;
-import dev.soloist.internal.bridge.ApiBridge;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -114,19 +109,6 @@ public final class Settings {
       throw bad(what, value.toString(), "between zero and 100 years");
     }
     return value;
-  }
-
-  /**
-   * Returns the options that are set, under names such as {@code catchUp}. Values are text, such as
-   * {@code ALL}, {@code 3} or {@code PT10S}.
-   */
-  public static Map<String, String> valuesOf(JobOptions options) {
-    Map<String, String> values = new LinkedHashMap<>();
-    ApiBridge.get()
-        .settings(options)
-        .asMap()
-        .forEach((name, value) -> values.put(name, String.valueOf(value)));
-    return Collections.unmodifiableMap(values);
   }
 
   /** Returns the name if it is Unicode text of 1 to 512 UTF-8 bytes without control characters. */

@@ -3,9 +3,7 @@ package dev.soloist.spi;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.soloist.JobOptions;
 import java.time.Duration;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -34,13 +32,6 @@ class SettingsTest {
     assertThatThrownBy(() -> Settings.duration("lease", text))
         .isInstanceOf(IllegalArgumentException.class)
         .hasMessageStartingWith("lease must be");
-  }
-
-  @Test
-  void theValuesOfJobOptionsAreThoseThatAreSet() {
-    JobOptions options = JobOptions.defaults().with("catch-up", "all").with("lease", "1m");
-
-    assertThat(Settings.valuesOf(options)).isEqualTo(Map.of("catchUp", "ALL", "lease", "PT1M"));
   }
 
   @Test

@@ -4,6 +4,7 @@ import dev.soloist.Firing;
 import dev.soloist.JobOptions;
 import dev.soloist.JobResult;
 import dev.soloist.JobRun;
+import dev.soloist.ManualClock;
 import dev.soloist.jobs.JobRegistration;
 import dev.soloist.jobs.Schedule;
 import dev.soloist.jobs.ScheduledJob;
@@ -144,6 +145,13 @@ final class GuardedSchedule {
   }
 
   private void register(ScheduledJob scheduled, Consumer<Firing> attempt) {
+    if (job.guard().clock() instanceof ManualClock && !(clock instanceof ManualClock)) {
+      LOG.log(
+          Level.WARNING,
+          job.label()
+              + " waits for the locker's ManualClock to reach each firing of a real scheduler. To"
+              + " have that clock fire it, use a ManualTaskScheduler");
+    }
     entry.registration.open(
         job.guard().register(scheduled, firing -> launch(() -> attempt.accept(firing))));
   }

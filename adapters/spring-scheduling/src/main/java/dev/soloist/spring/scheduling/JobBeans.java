@@ -2,6 +2,7 @@ package dev.soloist.spring.scheduling;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.soloist.JobOptions;
 import dev.soloist.spi.Settings;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
@@ -26,6 +27,9 @@ final class JobBeans {
   /** For a scheduler outside any context. */
   static final JobBeans NONE = new JobBeans(new DefaultListableBeanFactory());
 
+  /** The bean in which the Boot starter passes on {@code soloist.job-defaults}. */
+  static final String DEFAULTS = "soloistJobDefaults";
+
   /** A method that is scheduled or marked, and the name of its bean. */
   record BeanMethod(String bean, ScheduledMethod method) {}
 
@@ -48,6 +52,13 @@ final class JobBeans {
 
   List<JobOptionsCustomizer> customizers() {
     return factory.getBeanProvider(JobOptionsCustomizer.class).orderedStream().toList();
+  }
+
+  /** Returns the options of every job that does not set them. */
+  JobOptions defaults() {
+    return factory.containsBean(DEFAULTS)
+        ? factory.getBean(DEFAULTS, JobOptions.class)
+        : JobOptions.defaults();
   }
 
   String resolve(String text) {

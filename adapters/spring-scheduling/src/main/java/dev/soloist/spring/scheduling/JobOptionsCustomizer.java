@@ -22,12 +22,4 @@ public interface JobOptionsCustomizer {
    * @param declared what {@link SingletonJob} or {@link SingletonTask} sets
    */
   JobOptions customize(String jobName, JobOptions declared);
-
-  /**
-   * Returns options for every job that does not set them. Unlike a job's own, one that cannot work
-   * on a schedule, such as retries on a one-time task, is left out there and stops no start-up.
-   */
-  default JobOptions defaults() {
-    return JobOptions.defaults();
-  }
 }

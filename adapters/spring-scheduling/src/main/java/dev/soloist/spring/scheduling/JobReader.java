@@ -92,10 +92,7 @@ final class JobReader {
 
   private OptionRules optionsOf(JobIdentity identity, JobOptions declared, JobGuard guard) {
     JobOptions own = customize(identity, declared);
-    JobOptions defaults =
-        beans.customizers().stream()
-            .map(JobOptionsCustomizer::defaults)
-            .reduce(JobOptions.defaults(), JobOptions::orElse);
+    JobOptions defaults = beans.defaults();
     guard.validate(identity.name(), own.orElse(defaults));
     return new OptionRules(identity.name(), own, defaults);
   }
@@ -132,7 +129,8 @@ final class JobReader {
         .with("startWithin", beans.require(settings.startWithin()))
         .with("spread", beans.require(settings.spread()))
         .with("history", beans.require(settings.history()))
-        .with("historyMessages", beans.require(settings.historyMessages()));
+        .with("historyMessages", beans.require(settings.historyMessages()))
+        .with("enabled", beans.require(settings.enabled()));
   }
 
   /** Refuses a method whose work outlives its call, unless the end of that work can be seen. */

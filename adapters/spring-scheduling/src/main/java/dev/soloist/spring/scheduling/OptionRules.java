@@ -8,7 +8,6 @@ import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -17,7 +16,16 @@ import java.util.stream.Stream;
  */
 record OptionRules(String job, JobOptions own, JobOptions defaults) {
   private static final Logger LOG = System.getLogger(SingletonTaskScheduler.class.getName());
-  private static final Set<String> OFF = Set.of(CatchUp.NONE.name(), "0", "false");
+
+  /** The options that need a recurring schedule, each with the value that asks for nothing. */
+  private static final List<Map.Entry<String, String>> FOR_RECURRING =
+      List.of(
+          Map.entry("catchUp", "none"),
+          Map.entry("catchUpWindow", "24h"),
+          Map.entry("retries", "0"),
+          Map.entry("retryBackoff", "10s"),
+          Map.entry("startWithin", "1m"),
+          Map.entry("spread", "false"));
 
   /** Only the job's own option has a custom trigger called outside its schedule. */
   boolean asksForCatchUp() {
@@ -39,10 +47,10 @@ record OptionRules(String job, JobOptions own, JobOptions defaults) {
 
   /** The argument is true if the job has another schedule, on which its options take effect. */
   JobOptions forOneTimeTask(boolean alsoRecurs) {
-    Map<String, String> values = Settings.valuesOf(own);
     List<String> unusable =
-        Stream.of("catchUp", "catchUpWindow", "retries", "retryBackoff", "startWithin", "spread")
-            .filter(option -> values.containsKey(option) && !OFF.contains(values.get(option)))
+        FOR_RECURRING.stream()
+            .filter(option -> !isUnsetOr(option.getValue(), option.getKey(), own))
+            .map(Map.Entry::getKey)
             .toList();
     if (!unusable.isEmpty()) {
       String problem = "a one-time task cannot have " + String.join(" or ", unusable);
@@ -79,7 +87,15 @@ record OptionRules(String job, JobOptions own, JobOptions defaults) {
   }
 
   private static CatchUp catchUpOf(JobOptions options) {
-    return CatchUp.valueOf(Settings.valuesOf(options).getOrDefault("catchUp", CatchUp.NONE.name()));
+    return Stream.of(CatchUp.values())
+        .filter(value -> options.equals(options.withCatchUp(value)))
+        .findAny()
+        .orElse(CatchUp.NONE);
+  }
+
+  private static boolean isUnsetOr(String value, String option, JobOptions options) {
+    JobOptions plain = JobOptions.defaults().with(option, value);
+    return options.orElse(plain).equals(plain.orElse(options));
   }
 
   private void warn(String problem) {

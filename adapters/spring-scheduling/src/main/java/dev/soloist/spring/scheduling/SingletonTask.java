@@ -13,7 +13,7 @@ import org.springframework.scheduling.SchedulingAwareRunnable;
  * Gives a task that is submitted in code the name by which replicas know it. Immutable.
  *
  * <pre>{@code
- * scheduler.schedule(SingletonTask.named("billing", billing::run), new CronTrigger("@daily"));
+ * dynamicJobs.scheduleCron(SingletonTask.named("billing", billing::run), "@daily", UTC);
  * }</pre>
  */
 public final class SingletonTask implements SchedulingAwareRunnable {
@@ -49,6 +49,10 @@ public final class SingletonTask implements SchedulingAwareRunnable {
   /** Returns a task that a {@link SingletonTaskScheduler} runs unguarded, on every replica. */
   public static Runnable everyReplica(Runnable task) {
     return new Unguarded(requireNonNull(task, "task"), task);
+  }
+
+  SingletonTask withTask(Runnable other) {
+    return new SingletonTask(name, other, options, schedule, onceWithin);
   }
 
   /** Returns this task with these options. */
@@ -88,8 +92,8 @@ public final class SingletonTask implements SchedulingAwareRunnable {
       throw new IllegalStateException(
           "Job "
               + Settings.quote(name)
-              + " was not run, because its scheduler does not guard it; submit it to a"
-              + " SingletonTaskScheduler");
+              + " was not run, because its scheduler does not guard it; give it to the"
+              + " DynamicJobs bean, or to a SingletonTaskScheduler");
     }
     task.run();
   }

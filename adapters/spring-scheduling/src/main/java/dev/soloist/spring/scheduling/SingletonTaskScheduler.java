@@ -195,7 +195,7 @@ public final class SingletonTaskScheduler
   public void destroy() throws Exception {
     scheduler.cancelAll();
     if (context == null) {
-      scheduler.drain(SpringInternals.terminationWait(delegate));
+      scheduler.drain(SpringInternals.terminationWait(JobBeans.withoutProxies(delegate)));
     }
     lifecycle.destroy();
   }

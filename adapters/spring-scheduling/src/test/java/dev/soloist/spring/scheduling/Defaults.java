@@ -1,11 +1,13 @@
 package dev.soloist.spring.scheduling;
 
 import dev.soloist.JobOptions;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /** An application's options for every job. */
-record Defaults(JobOptions defaults) implements JobOptionsCustomizer {
+record Defaults(JobOptions options) implements BeanFactoryPostProcessor {
   @Override
-  public JobOptions customize(String jobName, JobOptions declared) {
-    return declared;
+  public void postProcessBeanFactory(ConfigurableListableBeanFactory factory) {
+    factory.registerSingleton(JobBeans.DEFAULTS, options);
   }
 }

@@ -1,8 +1,11 @@
 package dev.soloist.internal.event;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.soloist.Firing;
 import dev.soloist.LockEvent;
 import dev.soloist.LockListener;
+import dev.soloist.LockObservers;
 import dev.soloist.LockTracer;
 import dev.soloist.Owner;
 import dev.soloist.internal.bridge.ApiBridge;
@@ -18,18 +21,20 @@ import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the log, the listeners and the tracer, none of which may break locking. */
-public final class Events {
+public final class Events implements LockObservers {
   private static final int BACKLOG = 10_000;
   private static final int MAX_TRACE_ID = 128;
 
   private final List<LockListener> listeners;
-  private final @Nullable LockTracer tracer;
+  private volatile @Nullable LockTracer tracer;
   private final Owner owner;
   private final AtomicLong dropped = new AtomicLong();
   private final ExecutorService delivery = Threads.pool("events", 1, BACKLOG, this::drop);
@@ -41,9 +46,29 @@ public final class Events {
       @Nullable String node,
       Timeline timeline) {
     this.logging = new CallbackExecutor("The log", timeline.worker("log", 1));
-    this.listeners = listeners;
+    this.listeners = new CopyOnWriteArrayList<>(listeners);
     this.tracer = tracer;
     this.owner = new Owner(ThisHost.NAME, ProcessHandle.current().pid(), node, null);
+  }
+
+  @Override
+  public List<LockListener> listeners() {
+    return List.copyOf(listeners);
+  }
+
+  @Override
+  public void addListener(LockListener listener) {
+    listeners.add(requireNonNull(listener, "listener"));
+  }
+
+  @Override
+  public Optional<LockTracer> tracer() {
+    return Optional.ofNullable(tracer);
+  }
+
+  @Override
+  public void setTracer(LockTracer tracer) {
+    this.tracer = requireNonNull(tracer, "tracer");
   }
 
   /** Starts the span of a request, which {@link #publishLast} ends. */

@@ -11,6 +11,7 @@ import dev.soloist.JobTask;
 import dev.soloist.internal.bridge.ApiBridge;
 import dev.soloist.internal.job.BareFirings;
 import dev.soloist.internal.job.JobFiring;
+import dev.soloist.internal.job.SwitchedOffJob;
 import dev.soloist.internal.options.JobSettings;
 import dev.soloist.internal.options.LockSettings;
 import dev.soloist.internal.schedule.Registrations;
@@ -88,18 +89,28 @@ final class DefaultJobGuard implements JobGuard {
               + ": catchUp, retries and spread need a registered schedule. Use JobGuard.schedule, or"
               + " leave them off for a single firing");
     }
-    return bare.begin(new JobFiring(name, firing, settings), rerun);
+    return settings.enabled()
+        ? bare.begin(new JobFiring(name, firing, settings), rerun)
+        : SwitchedOffJob.skip();
   }
 
   @Override
   public JobRegistration schedule(ScheduledJob job, Executor executor, JobTask<?> task) {
-    return registrations.schedule(
-        job, resolve(job), requireNonNull(executor, "executor"), requireNonNull(task, "task"));
+    requireNonNull(executor, "executor");
+    requireNonNull(task, "task");
+    JobSettings settings = resolve(job);
+    return settings.enabled()
+        ? registrations.schedule(job, settings, executor, task)
+        : SwitchedOffJob.register(job.name());
   }
 
   @Override
   public JobRegistration register(ScheduledJob job, Consumer<Firing> launcher) {
-    return registrations.register(job, resolve(job), requireNonNull(launcher, "launcher"));
+    requireNonNull(launcher, "launcher");
+    JobSettings settings = resolve(job);
+    return settings.enabled()
+        ? registrations.register(job, settings, launcher)
+        : SwitchedOffJob.register(job.name());
   }
 
   private JobSettings resolve(ScheduledJob job) {

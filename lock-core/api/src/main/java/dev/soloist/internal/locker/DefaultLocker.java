@@ -9,6 +9,7 @@ import dev.soloist.Lease;
 import dev.soloist.LockAdmin;
 import dev.soloist.LockBusyException;
 import dev.soloist.LockLostException;
+import dev.soloist.LockObservers;
 import dev.soloist.LockOptions;
 import dev.soloist.LockTask;
 import dev.soloist.Locker;
@@ -182,6 +183,11 @@ public final class DefaultLocker implements Locker {
   @Override
   public LockAdmin admin() {
     return admin;
+  }
+
+  @Override
+  public Optional<LockObservers> observers() {
+    return Optional.of(events);
   }
 
   @Override

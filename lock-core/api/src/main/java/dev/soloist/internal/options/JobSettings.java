@@ -33,6 +33,7 @@ public final class JobSettings {
   private @Nullable Boolean spread;
   private @Nullable Boolean history;
   private @Nullable Boolean historyMessages;
+  private @Nullable Boolean enabled;
 
   private JobSettings edit(Consumer<JobSettings> change) {
     JobSettings copy = over(NONE);
@@ -56,6 +57,7 @@ public final class JobSettings {
     merged.spread = LockSettings.either(spread, base.spread);
     merged.history = LockSettings.either(history, base.history);
     merged.historyMessages = LockSettings.either(historyMessages, base.historyMessages);
+    merged.enabled = LockSettings.either(enabled, base.enabled);
     return merged;
   }
 
@@ -111,6 +113,10 @@ public final class JobSettings {
     return edit(copy -> copy.historyMessages = value);
   }
 
+  public JobSettings withEnabled(boolean value) {
+    return edit(copy -> copy.enabled = value);
+  }
+
   /** Returns how the job's lock is taken. */
   public LockSettings lock() {
     return lock;
@@ -160,6 +166,10 @@ public final class JobSettings {
     return requireNonNullElse(historyMessages, true);
   }
 
+  public boolean enabled() {
+    return requireNonNullElse(enabled, true);
+  }
+
   /** Returns whether a replica that loses a firing has to follow its run to the end. */
   public boolean followsRuns() {
     return catchUp() != CatchUp.NONE || retries() > 0 || maxAttempts() > 1;
@@ -201,6 +211,7 @@ public final class JobSettings {
     set.put("spread", spread);
     set.put("history", history);
     set.put("historyMessages", historyMessages);
+    set.put("enabled", enabled);
     set.values().removeIf(Objects::isNull);
     return set;
   }

@@ -68,6 +68,10 @@ public final class Declarations {
     for (Declared other : record.schedules()) {
       if (other.id().equals(schedule.id()) && !other.is(schedule)) {
         other.block.set("superseded", true);
+        // This replica may have just rescheduled the job, and not yet withdrawn the old schedule.
+        if (!membership.jobs.has(job, other::is)) {
+          other.changeDeclarers(all -> all.stream().filter(one -> !isOwn(one)).toList());
+        }
         if (isLive(other)) {
           record.afterWrite(() -> warnOfDisagreement(job, schedule, other));
         } else {

@@ -4,6 +4,7 @@ import dev.soloist.LockStoreException;
 import dev.soloist.Owner;
 import dev.soloist.internal.support.Log;
 import dev.soloist.internal.time.Timeline;
+import dev.soloist.jobs.Schedule;
 import dev.soloist.spi.RecordStore;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
@@ -15,6 +16,7 @@ import java.util.UUID;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +31,9 @@ public final class Membership {
   public interface Jobs {
     Collection<String> spreadJobs();
 
+    /** Returns whether this replica still has a schedule of the job that passes the test. */
+    boolean has(String job, Predicate<Schedule> test);
+
     /** The agreed time has moved against this replica's. */
     void onClockMoved();
 
@@ -42,7 +47,7 @@ public final class Membership {
   private final SharedClock clock;
   private final Timeline timeline;
   private final Owner owner;
-  private final Jobs jobs;
+  final Jobs jobs;
   private final Executor worker;
   private final ReentrantLock beating = new ReentrantLock();
 

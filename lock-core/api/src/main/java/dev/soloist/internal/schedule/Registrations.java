@@ -173,6 +173,13 @@ public final class Registrations implements Membership.Jobs {
   }
 
   @Override
+  public boolean has(String job, Predicate<Schedule> test) {
+    return trackers.stream()
+        .map(Tracker::job)
+        .anyMatch(one -> one.name().equals(job) && test.test(one.schedule()));
+  }
+
+  @Override
   public void onClockMoved() {
     trackers.forEach(Tracker::onClockMoved);
   }
