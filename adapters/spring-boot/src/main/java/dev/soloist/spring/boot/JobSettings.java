@@ -4,7 +4,9 @@ import static org.springframework.util.StringUtils.hasText;
 
 import dev.soloist.JobOptions;
 import dev.soloist.spi.Settings;
+import dev.soloist.spring.scheduling.DynamicJobs;
 import dev.soloist.spring.scheduling.JobOptionsCustomizer;
+import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -13,6 +15,8 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.availability.AvailabilityChangeEvent;
 import org.springframework.boot.availability.ReadinessState;
 import org.springframework.context.ApplicationListener;
@@ -23,6 +27,7 @@ import org.springframework.core.annotation.Order;
 @Order(Ordered.LOWEST_PRECEDENCE)
 final class JobSettings
     implements JobOptionsCustomizer, ApplicationListener<AvailabilityChangeEvent<ReadinessState>> {
+  private final ConfigurableListableBeanFactory beans;
   private final JobOptions defaults;
   private final Map<String, JobOptions> overrides = new TreeMap<>();
   private final Set<String> seen = ConcurrentHashMap.newKeySet();
@@ -31,7 +36,8 @@ final class JobSettings
   /** Whether the check is still to come. After it, no further name is kept. */
   private volatile boolean checking;
 
-  JobSettings(SoloistProperties properties) {
+  JobSettings(SoloistProperties properties, ConfigurableListableBeanFactory beans) {
+    this.beans = beans;
     if (hasText(properties.jobDefaults().formerName())) {
       throw new SetupException(
           "soloist.job-defaults.former-name would give every job the same former name.",
@@ -42,7 +48,7 @@ final class JobSettings
         .jobs()
         .forEach(
             (key, job) -> overrides.put(key, SetupException.blaming(path(key), job::toOptions)));
-    checking = properties.scheduling().mode() != SoloistProperties.Mode.OFF;
+    checking = properties.enabled() && properties.scheduling().mode() != SoloistProperties.Mode.OFF;
   }
 
   @Override
@@ -53,8 +59,7 @@ final class JobSettings
     return override(PropertyReader.flat(job)).orElse(override(job)).orElse(declared);
   }
 
-  @Override
-  public JobOptions defaults() {
+  JobOptions defaults() {
     return defaults;
   }
 
@@ -85,22 +90,31 @@ final class JobSettings
     }
   }
 
-  private static void requireOneMatch(String key, Set<String> jobs) {
+  private void requireOneMatch(String key, Set<String> jobs) {
     List<String> matches =
         jobs.stream()
             .filter(job -> key.equals(job) || key.equals(PropertyReader.flat(job)))
             .toList();
-    if (matches.isEmpty()) {
+    if (matches.isEmpty() && usesDynamicJobs()) {
+      SoloistAutoConfiguration.LOG.log(
+          Level.WARNING,
+          path(key) + " matches no job yet. It applies if DynamicJobs is given one of that name");
+    } else if (matches.isEmpty()) {
       throw new SetupException(
           path(key) + " matches no guarded job. The jobs are " + jobs + ".",
-          "Correct the name, or set the property only where the job exists. A job that is"
-              + " scheduled after start-up takes its options in code.");
+          "Correct the name, or set the property only where the job exists. Add a job"
+              + " that is made after start-up with DynamicJobs.");
     }
     if (matches.size() > 1) {
       throw new SetupException(
           path(key) + " matches several jobs: " + matches + ".",
           "Give them names that differ in more than punctuation and letter case.");
     }
+  }
+
+  private boolean usesDynamicJobs() {
+    return Stream.of(beans.getBeanNamesForType(DynamicJobs.class, false, false))
+        .anyMatch(beans::containsSingleton);
   }
 
   private static String path(String key) {

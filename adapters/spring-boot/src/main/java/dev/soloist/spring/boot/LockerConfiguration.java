@@ -9,10 +9,14 @@ import dev.soloist.LockStoreException;
 import dev.soloist.LockTracer;
 import dev.soloist.Locker;
 import dev.soloist.LockerBuilder;
+import dev.soloist.MemoryLockStore;
+import dev.soloist.spi.LockStore;
 import dev.soloist.spi.Settings;
 import java.lang.System.Logger.Level;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -31,6 +35,7 @@ final class LockerConfiguration {
   Locker soloistLocker(
       PropertyReader reader,
       Stores stores,
+      BeanFactory beans,
       ObjectProvider<LockListener> listeners,
       ObjectProvider<LockTracer> tracer) {
     SoloistProperties properties = reader.properties();
@@ -45,10 +50,13 @@ final class LockerConfiguration {
     }
     List<LockListener> allListeners = listeners.orderedStream().toList();
     LockTracer theTracer = tracer.getIfAvailable();
+    Clock memoryClock = Stores.memoryClock(beans);
 
     // From here on, nothing may fail without closing the store.
+    LockStore store = stores.open();
     LockerBuilder builder =
-        Locker.builder(stores.open())
+        Locker.builder(store)
+            .clock(store instanceof MemoryLockStore ? memoryClock : Clock.systemUTC())
             .defaults(defaults)
             .drainTimeout(drain)
             .checkOnStart(properties.checkOnStart());

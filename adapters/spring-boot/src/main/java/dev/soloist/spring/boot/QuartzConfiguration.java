@@ -1,5 +1,6 @@
 package dev.soloist.spring.boot;
 
+import dev.soloist.JobOptions;
 import dev.soloist.Locker;
 import dev.soloist.quartz.SingletonJobListener;
 import java.lang.System.Logger.Level;
@@ -95,10 +96,11 @@ final class QuartzConfiguration {
       }
       JobSettings settings = beans.getBean(JobSettings.class);
       settings.alsoKnow(() -> jobsWithoutTriggers(scheduler));
+      boolean clustered = scheduler.getMetaData().isJobStoreClustered();
       SingletonJobListener.Builder listener =
           SingletonJobListener.builder(beans.getBean(Locker.class))
-              .customizer((job, own) -> settings.customize(job, own).orElse(settings.defaults()));
-      if (scheduler.getMetaData().isJobStoreClustered() && !properties.guardClustered()) {
+              .customizer((job, own) -> optionsOf(job, own, settings, clustered));
+      if (clustered && !properties.guardClustered()) {
         listener.onlyOnRequest(settings::hasProperties);
         SoloistAutoConfiguration.LOG.log(
             Level.INFO,
@@ -108,6 +110,17 @@ final class QuartzConfiguration {
                 + " of their own are guarded; soloist.quartz.guard-clustered=true guards all");
       }
       listener.register(scheduler);
+    }
+
+    private static JobOptions optionsOf(
+        String job, JobOptions own, JobSettings settings, boolean clustered) {
+      JobOptions options = settings.customize(job, own).orElse(settings.defaults());
+      if (clustered && options.equals(options.withEnabled(false))) {
+        throw new IllegalArgumentException(
+            "It cannot be switched off on one node: a clustered Quartz would still hand firings to"
+                + " this node, and to no other. Pause the job instead");
+      }
+      return options;
     }
 
     private static boolean isGuarded(Scheduler scheduler) throws SchedulerException {

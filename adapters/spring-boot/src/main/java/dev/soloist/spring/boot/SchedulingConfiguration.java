@@ -2,6 +2,7 @@ package dev.soloist.spring.boot;
 
 import dev.soloist.Locker;
 import dev.soloist.spring.boot.SoloistProperties.Mode;
+import dev.soloist.spring.scheduling.DynamicJobs;
 import dev.soloist.spring.scheduling.LeaderElections;
 import dev.soloist.spring.scheduling.SingletonSchedulingConfigurer;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -11,6 +12,7 @@ import org.springframework.boot.autoconfigure.condition.SearchStrategy;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 
@@ -37,14 +39,28 @@ final class SchedulingConfiguration {
     return leaders;
   }
 
+  /** Lazy, since its existence tells {@link JobSettings} that further jobs may come. */
+  @Bean
+  @Lazy
+  @ConditionalOnMissingBean(search = SearchStrategy.CURRENT)
+  DynamicJobs soloistDynamicJobs(Locker locker, PropertyReader reader) {
+    return new DynamicJobs(locker, reader.properties().scheduling().mode() != Mode.OFF);
+  }
+
+  @Bean
+  static PlainSchedulers soloistPlainSchedulers() {
+    return new PlainSchedulers();
+  }
+
   /** An instance that runs no jobs has no configurer, which would refuse their annotations. */
   @Bean
   static BeanDefinitionRegistryPostProcessor soloistSchedulingSwitch(Environment environment) {
     return registry -> {
-      if (mode(environment) != Mode.OFF) {
+      boolean scheduling = isSchedulingOn((ListableBeanFactory) registry);
+      if (mode(environment) != Mode.OFF && (scheduling || !OffSwitch.isOff(environment))) {
         return;
       }
-      if (isSchedulingOn((ListableBeanFactory) registry)) {
+      if (scheduling) {
         throw new SetupException(
             "soloist.scheduling.mode is off, but scheduling is on, so jobs would run unguarded.",
             "Remove the property, or leave out @EnableScheduling where it is set.");

@@ -1,8 +1,11 @@
 package dev.soloist.spring.boot;
 
+import dev.soloist.JobOptions;
 import dev.soloist.Locker;
 import dev.soloist.spring.aop.EnableDistributedLocks;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigureOrder;
 import org.springframework.context.ApplicationContext;
@@ -22,6 +25,7 @@ import org.springframework.core.env.Environment;
 @EnableDistributedLocks
 @Import({
   LockerConfiguration.class,
+  OwnLockerTelemetry.class,
   SchedulingConfiguration.class,
   QuartzConfiguration.class,
   ShedLockConfiguration.class,
@@ -39,12 +43,23 @@ public final class SoloistAutoConfiguration {
   }
 
   @Bean
+  static OffSwitch soloistOffSwitch(Environment environment, BeanFactory beans) {
+    return new OffSwitch(environment, beans);
+  }
+
+  @Bean
   SchedulerDrains soloistSchedulerDrains(ApplicationContext context) {
     return new SchedulerDrains(context);
   }
 
   @Bean
-  JobSettings soloistJobSettings(PropertyReader reader) {
-    return new JobSettings(reader.properties());
+  JobSettings soloistJobSettings(PropertyReader reader, ConfigurableListableBeanFactory beans) {
+    return new JobSettings(reader.properties(), beans);
+  }
+
+  /** The adapter for Spring's scheduling finds this bean by its name. */
+  @Bean(autowireCandidate = false)
+  JobOptions soloistJobDefaults(JobSettings settings) {
+    return settings.defaults();
   }
 }

@@ -18,6 +18,7 @@ import org.springframework.boot.context.properties.bind.Name;
  * The {@code soloist.*} properties. Durations are text here, since Boot would read a lease of
  * {@code 30} as milliseconds. {@link PropertyReader} binds them.
  *
+ * @param enabled With false, no store is used: locks and jobs work within this application only.
  * @param url URL of the store that the replicas share, such as redis://localhost:6379. Set this or
  *     soloist.store.
  * @param store Store to reach through the application's own settings, in place of a URL.
@@ -35,6 +36,7 @@ import org.springframework.boot.context.properties.bind.Name;
  */
 @ConfigurationProperties(SoloistProperties.PREFIX)
 record SoloistProperties(
+    @DefaultValue("true") boolean enabled,
     @Nullable String url,
     @Nullable Store store,
     @Nullable String namespace,
@@ -125,6 +127,7 @@ record SoloistProperties(
    * @param spread Whether the live replicas share the jobs evenly. Without it, the quickest wins.
    * @param history Whether runs are kept in the history. Without it, they are.
    * @param historyMessages Whether the history has the messages of exceptions. Without it, it does.
+   * @param enabled Whether this instance runs the job. Without it, it does.
    */
   record Job(
       @Nullable String lease,
@@ -144,7 +147,8 @@ record SoloistProperties(
       @Nullable String startWithin,
       @Nullable Boolean spread,
       @Nullable Boolean history,
-      @Nullable Boolean historyMessages) {
+      @Nullable Boolean historyMessages,
+      @Nullable Boolean enabled) {
 
     JobOptions toOptions() {
       return JobOptions.defaults()
@@ -165,7 +169,8 @@ record SoloistProperties(
           .with("start-within", text(startWithin))
           .with("spread", text(spread))
           .with("history", text(history))
-          .with("history-messages", text(historyMessages));
+          .with("history-messages", text(historyMessages))
+          .with("enabled", text(enabled));
     }
 
     private static String text(@Nullable Object value) {

@@ -32,8 +32,8 @@ final class StoreConfiguration {
   private static final String REDIS_STORE = "dev.soloist.redis.RedisLockStore";
 
   @Bean
-  Stores soloistStores(PropertyReader reader, BeanFactory beans) {
-    return new Stores(reader.properties(), beans);
+  Stores soloistStores(PropertyReader reader, Environment environment, BeanFactory beans) {
+    return new Stores(reader.properties(), environment, beans);
   }
 
   @Configuration(proxyBeanMethods = false)

@@ -34,6 +34,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
+import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.util.ClassUtils;
 
@@ -69,6 +70,7 @@ abstract class BootFixture {
   final class App {
     private final List<Class<?>> sources = new ArrayList<>(List.of(Base.class));
     private final Map<String, Object> variables = new HashMap<>();
+    private final Map<String, Object> file = new HashMap<>();
     private String wanted = BASICS;
     private WebApplicationType web = WebApplicationType.NONE;
 
@@ -88,6 +90,12 @@ abstract class BootFixture {
       return this;
     }
 
+    /** Sets a property as application.properties would, so that the others override it. */
+    App inFile(String name, String value) {
+      file.put(name, value);
+      return this;
+    }
+
     ConfigurableApplicationContext start(String... properties) {
       Pattern kept = Pattern.compile(wanted);
       List<String> excluded =
@@ -104,6 +112,12 @@ abstract class BootFixture {
               "server.address", "127.0.0.1",
               "server.port", "0",
               "soloist.namespace", namespace));
+      application.addInitializers(
+          context ->
+              context
+                  .getEnvironment()
+                  .getPropertySources()
+                  .addLast(new MapPropertySource("file", file)));
       application.addInitializers(
           context ->
               context

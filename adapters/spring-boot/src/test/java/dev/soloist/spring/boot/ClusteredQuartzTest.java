@@ -1,6 +1,7 @@
 package dev.soloist.spring.boot;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.soloist.Lease;
 import dev.soloist.servers.PostgresServer;
@@ -13,13 +14,16 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.quartz.CronScheduleBuilder;
 import org.quartz.JobBuilder;
 import org.quartz.JobDetail;
 import org.quartz.JobExecutionContext;
 import org.quartz.JobExecutionException;
 import org.quartz.Scheduler;
+import org.quartz.Trigger;
 import org.quartz.TriggerBuilder;
 import org.springframework.context.annotation.Bean;
 
@@ -61,7 +65,17 @@ class ClusteredQuartzTest extends BootFixture {
     }
   }
 
-  private Scheduler node(boolean first, String property) {
+  static class Nightly extends Declared {
+    @Bean
+    Trigger nightly() {
+      return TriggerBuilder.newTrigger()
+          .forJob("mail")
+          .withSchedule(CronScheduleBuilder.dailyAtHourAndMinute(2, 0))
+          .build();
+    }
+  }
+
+  private Scheduler node(boolean first, String property, Class<?> jobs) {
     List<String> properties =
         new ArrayList<>(
             List.of(
@@ -78,7 +92,7 @@ class ClusteredQuartzTest extends BootFixture {
     if (property != null) {
       properties.add(property);
     }
-    return app(Declared.class)
+    return app(jobs)
         .auto("Quartz|DataSource(TransactionManager)?Auto")
         .start(properties.toArray(String[]::new))
         .getBean(Scheduler.class);
@@ -94,8 +108,8 @@ class ClusteredQuartzTest extends BootFixture {
   })
   void everyOneShotRunsAndIsGuardedOnlyIfAskedFor(
       int count, String property, String dataKey, String lock) throws Exception {
-    Scheduler scheduler = node(true, property);
-    node(false, property);
+    Scheduler scheduler = node(true, property, Declared.class);
+    node(false, property, Declared.class);
 
     Instant start = Instant.now();
     for (int i = 0; i < count; i++) {
@@ -112,5 +126,11 @@ class ClusteredQuartzTest extends BootFixture {
     assertThat(RUNS)
         .containsExactlyInAnyOrderElementsOf(
             IntStream.range(0, count).mapToObj(i -> i + " " + lock).toList());
+  }
+
+  @Test
+  void jobCannotBeSwitchedOffOnOneNode() {
+    assertThatThrownBy(() -> node(true, "soloist.jobs.mail.enabled=false", Nightly.class))
+        .hasStackTraceContaining("cannot be switched off on one node");
   }
 }

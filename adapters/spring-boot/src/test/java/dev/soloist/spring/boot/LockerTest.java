@@ -94,7 +94,6 @@ class LockerTest extends BootFixture {
         "soloist.jobs.billing.catch-up=yes | must be one of none, latest, all",
         "soloist.jobs.billing.retry-backoff=10 | retry-backoff must be a duration with a unit",
         "soloist.job-defaults.retries=-1 | soloist.job-defaults: retries must be at least 0",
-        "soloist.parameters.pasword=s3cr3t | no parameter pasword",
         "soloist.namespace=a b | namespace must be",
         "soloist.namespace=shop?password=s3cr3t | namespace must be",
         "soloist.drain-timeout=5m;password=s3cr3t | soloist.drain-timeout",
@@ -121,6 +120,13 @@ class LockerTest extends BootFixture {
       })
   void badUrlIsNamedWithoutItsSecret(String url, String expected) {
     assertThat(app().analysis("soloist.url=" + url)).contains("soloist.url", expected);
+  }
+
+  @Test
+  void unknownParameterIsNamedWithoutItsSecret() {
+    assertThat(
+            app().analysis("soloist.url=redis://127.0.0.1:1", "soloist.parameters.pasword=s3cr3t"))
+        .contains("no parameter pasword");
   }
 
   @Test

@@ -82,6 +82,19 @@ class QuartzTest extends BootFixture {
   }
 
   @Test
+  void propertySwitchesAJobOff() {
+    var context =
+        app(Declared.class)
+            .auto("QuartzAuto")
+            .start(
+                MEMORY,
+                "spring.quartz.properties.org.quartz.threadPool.threadCount=1",
+                "soloist.jobs[shop.billing].enabled=false");
+
+    assertThat(Runs.of(context, 1).modes).containsOnlyKeys("shop.later");
+  }
+
+  @Test
   void overrideWithoutItsGroupStopsStartUp() {
     assertThat(
             app(Declared.class)
