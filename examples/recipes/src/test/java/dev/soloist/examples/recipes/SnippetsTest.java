@@ -15,7 +15,14 @@ class SnippetsTest {
   private static final Pattern JAVA_BLOCK = Pattern.compile("(?s)```java\n(.*?)```");
 
   @ParameterizedTest
-  @ValueSource(strings = {"README.md", "docs/recipes.md", "docs/leaders.md"})
+  @ValueSource(
+      strings = {
+        "README.md",
+        "docs/recipes.md",
+        "docs/leaders.md",
+        "docs/dynamic-jobs.md",
+        "docs/testing-your-jobs.md"
+      })
   void everySnippetIsCompiledSourceOfThisModule(String page) throws IOException {
     StringBuilder sources = new StringBuilder();
     try (Stream<Path> files = Files.walk(Path.of("src"))) {
