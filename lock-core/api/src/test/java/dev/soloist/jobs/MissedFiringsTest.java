@@ -320,4 +320,35 @@ class MissedFiringsTest extends Replicas {
         .extracting(Missed::first, Missed::cause)
         .containsExactly(tuple(at("1h"), Cause.LATE));
   }
+
+  @Test
+  void frequentFiringsDoNotPutOffNoticingTheEndOfAPause() {
+    ScheduledJob job =
+        ScheduledJob.of(
+            "billing",
+            Schedule.fixedRate(Duration.ofSeconds(1)),
+            PLAIN.withSpread(true).withRetries(1));
+    JobTask<?> task =
+        lease -> {
+          if (clock.instant().isBefore(at("1m"))) {
+            throw new IllegalStateException("leaves a retry that is due during the pause");
+          }
+        };
+    List<Node> all = List.of(start("a").schedule(job, task), start("b").schedule(job, task));
+    until("30s");
+    String chosen =
+        runs.stream()
+            .filter(run -> run.firing().equals(at("29s")))
+            .findFirst()
+            .orElseThrow()
+            .node();
+    admin.pause("billing");
+    until("50s");
+    all.stream().filter(node -> node.name.equals(chosen)).forEach(Node::kill);
+    until("1m10s");
+    runs.clear();
+    admin.resume("billing");
+    until("1m17s");
+    assertThat(firings()).contains(at("1m16s"));
+  }
 }

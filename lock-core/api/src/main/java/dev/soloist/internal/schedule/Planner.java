@@ -57,6 +57,7 @@ final class Planner {
   private Instant launchNotBefore = Times.NONE;
 
   private Instant setBackUntil = Times.NONE;
+  private Instant pollAt = Times.NONE;
 
   /** Since when nothing has changed, which polls slow down with. */
   private Instant quietSince = Times.NONE;
@@ -206,7 +207,7 @@ final class Planner {
    * @param justLooked whether what is ready has had its chance, and has to be polled for
    */
   Instant nextLook(Instant now, boolean justLooked) {
-    Instant poll = now.plus(jittered(pollPeriod(now)));
+    Instant poll = nextPoll(now, justLooked);
     Instant overdueAt = backlog.overdueAt();
     Instant next = overdueAt.equals(NEVER) ? NEVER : overdueAt.plusMillis(1);
     if (!next.isAfter(now) && (overdue || paused || justLooked)) {
@@ -240,6 +241,15 @@ final class Planner {
       return NEVER;
     }
     return justLooked ? now.plus(jittered(pollPeriod(now))) : now;
+  }
+
+  /**
+   * Only a look puts a poll off. Else firings that come faster than the polls would starve them.
+   */
+  private Instant nextPoll(Instant now, boolean justLooked) {
+    Instant fresh = now.plus(jittered(pollPeriod(now)));
+    pollAt = justLooked || !pollAt.isAfter(now) ? fresh : earlier(pollAt, fresh);
+    return pollAt;
   }
 
   Instant afterFailure(Instant now) {
