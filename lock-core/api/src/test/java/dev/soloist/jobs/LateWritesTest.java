@@ -1,17 +1,22 @@
 package dev.soloist.jobs;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.soloist.Firing;
 import dev.soloist.JobOptions;
+import dev.soloist.JobRun;
 import dev.soloist.LockStoreException;
+import dev.soloist.jobs.HistoryEntry.Cause;
 import dev.soloist.jobs.HistoryEntry.Missed;
 import dev.soloist.jobs.JobRequest.Step;
 import dev.soloist.jobs.JobRequest.StepState;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Replies and entries of the history that come late, or never. */
 class LateWritesTest extends Replicas {
@@ -117,5 +122,79 @@ class LateWritesTest extends Replicas {
     assertThat(backfill("10s", ASK.withForce(true))).containsExactly(StepState.FAILED);
     until("20m");
     assertThat(backfill("10s", ASK)).containsExactly(StepState.NOT_ON_RECORD);
+  }
+
+  @Test
+  void aFailureThatIsWrittenAfterItsRerunIsNoProofOnceTheRerunHasLeftTheHistory() {
+    JobOptions twice = PLAIN.withMaxAttempts(2).withLease(Duration.ofSeconds(6));
+    Node slow = start("a");
+    JobRegistration job = register(slow, twice);
+    until("10s");
+    JobRun first = job.begin(Firing.at(at("10s")));
+    first.start().close();
+    slow.link.cut();
+    start("b").schedule(EACH_10S, twice);
+    first.finish(new IllegalStateException("the bank is down"));
+    job.close();
+    until("8m");
+    assertThat(runs.get(0)).extracting(Run::firing, Run::attempt).containsExactly(at("10s"), 2);
+    slow.link.heal();
+    until("22m");
+    assertThat(backfill("10s", ASK)).containsExactly(StepState.NOT_ON_RECORD);
+    until("40m");
+    assertThat(backfill("10s", ASK)).containsExactly(StepState.NOT_ON_RECORD);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aClaimThatIsNeverHeardOfDoesNotHideTheGapBeforeIt(boolean replyIsLost) {
+    JobOptions brief = PLAIN.withLease(Duration.ofSeconds(6));
+    Node slow = start("a");
+    JobRegistration job = register(slow, brief);
+    until("10s");
+    job.begin(Firing.at(at("10s"))).execute(slow::note);
+    until("30s");
+    slow.link.script =
+        (method, call) -> {
+          Object reply = call.get();
+          if (method.equals("acquire")) {
+            slow.link.cut();
+            start("b").schedule(EACH_10S, brief);
+            until("45s");
+            if (replyIsLost) {
+              throw new LockStoreException("timed out", null);
+            }
+            slow.link.heal();
+          }
+          return reply;
+        };
+    Throwable thrown = catchThrowable(() -> job.begin(Firing.at(at("30s"))).execute(slow::note));
+    assertThat(thrown != null).isEqualTo(replyIsLost);
+    slow.link.heal();
+    until("50s");
+    job.begin(Firing.at(at("50s"))).execute(slow::note);
+    until("55s");
+    assertThat(firings()).containsExactly(at("10s"), at("40s"), at("50s"));
+    assertThat(missed())
+        .extracting(Missed::first, Missed::cause)
+        .contains(tuple(at("20s"), Cause.UNCONFIRMED));
+  }
+
+  @Test
+  void aRequestedRunOfAMissedFiringIsNotRepeatedAfterACrash() {
+    JobOptions twice = PLAIN.withMaxAttempts(2);
+    Node first = start("a").schedule(HOURLY, twice);
+    until("59m");
+    first.stop();
+    until("1h5m");
+    Node dying = start("b");
+    dying.schedule(ScheduledJob.of("billing", HOURLY, twice), lease -> dying.kill());
+    until("1h10m");
+    admin.rerun("billing", at("1h"), ASK);
+    until("1h11m");
+    start("c").schedule(HOURLY, twice);
+    until("1h20m");
+    assertThat(firings()).containsExactly(at("1h"));
+    assertThat(backfill("1h", ASK)).containsExactly(StepState.SUCCEEDED);
   }
 }

@@ -11,6 +11,7 @@ import dev.soloist.internal.acquire.Answer;
 import dev.soloist.internal.acquire.Purpose;
 import dev.soloist.internal.lease.StoreLease;
 import dev.soloist.internal.support.Log;
+import dev.soloist.spi.AcquireResult;
 import dev.soloist.spi.Settings;
 import java.lang.System.Logger.Level;
 import org.jspecify.annotations.Nullable;
@@ -73,6 +74,11 @@ final class Contest {
     }
     Answer answer = claimOwn(standIn);
     if (!(answer instanceof Answer.Got got)) {
+      if (acquisition.possibleClaim() != null
+          && answer instanceof Answer.Refused refused
+          && refused.result() instanceof AcquireResult.AlreadyClaimed claimed) {
+        observer.passedOver(claimed.newest());
+      }
       return refused(job, answer);
     }
     JobFiring.Id id = job.isExtra() ? null : job.id().orElse(null);

@@ -4,6 +4,7 @@ import dev.soloist.Outcome;
 import dev.soloist.SkipReason;
 import dev.soloist.internal.lease.StoreLease;
 import dev.soloist.spi.AcquireResult;
+import java.time.Instant;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,9 @@ public interface RunObserver {
 
   /** Tells of a failure of the store, with the holder id under which it may have had the claim. */
   default void failed(@Nullable String possibleClaim) {}
+
+  /** The store may have granted an earlier try, unheard, and now has another claim. */
+  default void passedOver(Instant newest) {}
 
   /** Tells of a grant. Returns null to give it back, since another replica has had the firing. */
   @Nullable Run granted(StoreLease lease, int attempt);

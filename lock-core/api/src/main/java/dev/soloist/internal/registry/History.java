@@ -34,6 +34,9 @@ public final class History {
   /** The newest entries stay in the job's record, where they can still be changed. */
   private static final int KEPT_BACK = 2;
 
+  /** Enough to last until a failure on the pages has been moved to the other failures. */
+  private static final int MAX_MADE_UP = KEPT_WHOLE + 2 * PAGE_SIZE;
+
   private final Records records;
 
   /**
@@ -131,20 +134,25 @@ public final class History {
   private void keepFailures(String job, List<Block> dropped) {
     List<Block> failures =
         dropped.stream().filter(block -> isEntry(block) && isFailure(entry(block))).toList();
-    List<Instant> madeUp =
+    List<Instant> successes =
         dropped.stream()
             .filter(block -> block.is(AttemptEntry.KIND))
             .map(AttemptEntry::read)
             .filter(run -> !isFailure(run) && (run.attempt() > 1 || run.isExtra()))
             .flatMap(run -> run.firing().stream())
             .toList();
-    if (failures.isEmpty() && madeUp.isEmpty()) {
+    if (failures.isEmpty() && successes.isEmpty()) {
       return;
     }
     records.replace(
         failuresKey(job),
         old -> {
           Document kept = readLeniently(old);
+          // A failure can be written later than the success that made up for it.
+          List<Instant> madeUp = kept.head.words("made-up", Instant::parse);
+          successes.stream().filter(firing -> !madeUp.contains(firing)).forEach(madeUp::add);
+          kept.head.setWords(
+              "made-up", madeUp.subList(Math.max(0, madeUp.size() - MAX_MADE_UP), madeUp.size()));
           for (Block failure : failures) {
             Object identity = identity(entry(failure));
             kept.blocks.removeIf(each -> isEntry(each) && identity(entry(each)).equals(identity));
@@ -168,6 +176,7 @@ public final class History {
           read.entry(),
           document -> {
             document.head.find("page", Long::parseLong).ifPresent(number -> {});
+            var unused = document.head.words("made-up", Instant::parse);
             document.blocks.stream().filter(History::isEntry).forEach(History::entry);
             return document;
           });
@@ -186,8 +195,24 @@ public final class History {
         .limit(KEPT_WHOLE + MAX_FAILURES);
   }
 
-  /** Streams all that is stored, which can be a few entries more. */
-  Stream<Kept> readAll(String job, JobRecord record) {
+  /** Reads all that is stored, which can be a few entries more. */
+  List<Kept> readWhole(String job, JobRecord record) {
+    List<Kept> all = readAll(job, record).toList();
+    List<Instant> madeUp =
+        isWhole(record)
+            ? List.of()
+            : readLeniently(records.read(failuresKey(job))).head.words("made-up", Instant::parse);
+    return all.stream()
+        .map(
+            kept ->
+                new Kept(
+                    kept.entry(),
+                    kept.madeUp()
+                        || madeUp.stream().anyMatch(firing -> covers(kept.entry(), firing))))
+        .toList();
+  }
+
+  private Stream<Kept> readAll(String job, JobRecord record) {
     long next = record.nextPage();
     Stream<List<Block>> pages =
         LongStream.iterate(next - 1, page -> page >= Math.max(0, next - PAGES), page -> page - 1)

@@ -98,12 +98,7 @@ public final class JobRecords {
       boolean running,
       Instant now) {
     return new PastFirings(
-        declared,
-        history.readAll(job, record).toList(),
-        History.isWhole(record),
-        claim,
-        running,
-        now);
+        declared, history.readWhole(job, record), History.isWhole(record), claim, running, now);
   }
 
   /** Changes the record on this thread, and returns it as it then is. */

@@ -2,6 +2,7 @@ package dev.soloist.internal.registry;
 
 import dev.soloist.Outcome;
 import dev.soloist.RunRecord;
+import dev.soloist.internal.acquire.Purpose;
 import dev.soloist.internal.options.JobSettings;
 import dev.soloist.jobs.HistoryEntry;
 import dev.soloist.jobs.HistoryEntry.Cause;
@@ -82,7 +83,7 @@ public final class PastFirings {
   private boolean isStillScheduled(Instant firing) {
     RunRecord own = claimOf(firing).orElse(null);
     if (own != null) {
-      boolean crashed = own.outcome() == Outcome.UNFINISHED;
+      boolean crashed = own.outcome() == Outcome.UNFINISHED && !Purpose.isExtra(own.holderId());
       JobSettings settings = declared.settings();
       return claimIsRunning
           || (crashed

@@ -71,6 +71,9 @@ interface Backlog {
   /** Returns whether another replica's run may yet crash, fail or be given back. */
   boolean isUnsettled();
 
+  /** Returns the newest firing that is known to be claimed, or recorded as missed. */
+  Instant accountedThrough();
+
   Instant overdueAt();
 
   HistoryEntry.Origin origin(Instant firing, Instant now);

@@ -14,6 +14,7 @@ import dev.soloist.internal.registry.JobRecords;
 import dev.soloist.internal.registry.Pause;
 import dev.soloist.internal.registry.SharedClock;
 import dev.soloist.jobs.CatchUp;
+import dev.soloist.jobs.HistoryEntry.Cause;
 import dev.soloist.jobs.HistoryEntry.Origin;
 import dev.soloist.jobs.Schedule;
 import java.time.Duration;
@@ -158,7 +159,7 @@ final class Bookkeeper {
 
   /** Keeps a run that left no outcome, before the next claim replaces it. */
   void noteCrash(RunRecord run) {
-    if (options.history() && !Purpose.isExtra(run.holderId()) && crashNoted != run.token()) {
+    if (options.history() && crashNoted != run.token()) {
       crashNoted = run.token();
       AttemptEntry entry = entryOf(run);
       records.submit(
@@ -184,10 +185,24 @@ final class Bookkeeper {
 
   /**
    * Records a firing whose claim timed out here, if the history has nothing on it. That claim may
-   * have made the other replicas skip it.
+   * have made the other replicas skip it, and pass over the gap before it.
+   *
+   * @param newest the firing that is claimed now. If it is the same, another replica may have rerun
+   *     it, knowing nothing of the gap.
    */
-  void noteUnconfirmed(Instant firing) {
-    if (options.history()) {
+  void noteUnconfirmed(Asked asked, Instant newest) {
+    if (!options.history()) {
+      return;
+    }
+    Instant firing = asked.firing();
+    boolean passed = newest.isAfter(firing);
+    if ((passed || options.maxAttempts() > 1)
+        && timetable.hasFiringBetween(asked.after(), firing)) {
+      noteMissed(
+          new Gap(
+              asked.after(), Times.justBefore(firing), Times.NONE, Times.NONE, Cause.UNCONFIRMED));
+    }
+    if (passed) {
       records.submit(name, record -> missed.noteUnconfirmed(record, firing));
     }
   }

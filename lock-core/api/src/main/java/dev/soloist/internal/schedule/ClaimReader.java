@@ -15,8 +15,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
@@ -30,17 +28,18 @@ final class ClaimReader {
   private final JobFiring job;
 
   /** By holder id, the firings that this replica asked for and did not run. */
-  private final Map<String, Instant> neverStarted = new LinkedHashMap<>();
+  private final Map<String, Asked> neverStarted = new LinkedHashMap<>();
 
-  private final Set<Instant> passedOver = new TreeSet<>();
+  /** Those that a claim has since overtaken, each with the firing of that claim. */
+  private final Map<Asked, Instant> passedOver = new LinkedHashMap<>();
 
   ClaimReader(LockStore store, JobFiring job) {
     this.store = store;
     this.job = job;
   }
 
-  synchronized void noteNeverStarted(String holderId, Instant firing) {
-    neverStarted.put(holderId, firing);
+  synchronized void noteNeverStarted(String holderId, Asked asked) {
+    neverStarted.put(holderId, asked);
     if (neverStarted.size() > REMEMBERED) {
       neverStarted.remove(neverStarted.keySet().iterator().next());
     }
@@ -51,13 +50,15 @@ final class ClaimReader {
    */
   synchronized void noteClaimedThrough(Instant firing) {
     if (job.firing().time().isPresent()) {
-      neverStarted.values().stream().filter(firing::isAfter).forEach(passedOver::add);
+      neverStarted.values().stream()
+          .filter(asked -> !asked.firing().isAfter(firing))
+          .forEach(asked -> passedOver.put(asked, firing));
     }
-    neverStarted.values().removeIf(asked -> !asked.isAfter(firing));
+    neverStarted.values().removeIf(asked -> !asked.firing().isAfter(firing));
   }
 
-  synchronized List<Instant> takePassedOver() {
-    List<Instant> firings = List.copyOf(passedOver);
+  synchronized Map<Asked, Instant> takePassedOver() {
+    Map<Asked, Instant> firings = new LinkedHashMap<>(passedOver);
     passedOver.clear();
     return firings;
   }

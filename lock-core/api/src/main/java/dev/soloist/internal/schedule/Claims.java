@@ -3,6 +3,7 @@ package dev.soloist.internal.schedule;
 import dev.soloist.LockStatus;
 import dev.soloist.Outcome;
 import dev.soloist.RunRecord;
+import dev.soloist.internal.acquire.Purpose;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -20,8 +21,13 @@ record Claims(
     return last == null ? Times.NONE : last.firing();
   }
 
-  /** Returns the newest run if it ended without an outcome. */
+  /** Returns the newest run if it ended without an outcome. A requested one is never repeated. */
   @Nullable RunRecord crashed() {
-    return last != null && last.outcome() == Outcome.UNFINISHED && !running ? last : null;
+    return last != null
+            && last.outcome() == Outcome.UNFINISHED
+            && !running
+            && !Purpose.isExtra(last.holderId())
+        ? last
+        : null;
   }
 }

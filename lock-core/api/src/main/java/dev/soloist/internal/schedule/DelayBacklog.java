@@ -117,6 +117,11 @@ final class DelayBacklog implements Backlog {
   }
 
   @Override
+  public Instant accountedThrough() {
+    return Times.NEVER;
+  }
+
+  @Override
   public Instant overdueAt() {
     return dueAt.plus(startWithin);
   }

@@ -383,6 +383,11 @@ final class FiringBacklog implements Backlog {
   }
 
   @Override
+  public Instant accountedThrough() {
+    return later(claimed, missedThrough);
+  }
+
+  @Override
   public Instant overdueAt() {
     Instant first = timetable.nextOutside(pauses, later(claimed, since));
     return first == null ? Times.NEVER : timetable.dueTime(first).plus(options.startWithin());

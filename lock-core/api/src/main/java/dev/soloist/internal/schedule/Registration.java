@@ -58,16 +58,16 @@ final class Registration implements JobRegistration {
       if (requested) {
         return Contests.defer(asked, "its request is not waiting for this replica");
       }
-      Attempt attempt = new Attempt(asked, time, false);
       Tracker.Verdict verdict;
       try {
         verdict = tracker.judge(time);
       } catch (LockStoreException e) {
-        throw contests.fail(asked, attempt, e);
+        throw contests.fail(asked, new Attempt(asked, time, false), e);
       }
       if (verdict.deferral() != null) {
         return Contests.defer(asked, verdict.deferral());
       }
+      Attempt attempt = new Attempt(asked, time, false);
       return verdict.refusal() != null
           ? contests.refuse(asked, attempt, verdict.refusal())
           : contests.begin(asked, attempt);
@@ -95,11 +95,13 @@ final class Registration implements JobRegistration {
     private final JobFiring asked;
     private final Instant time;
     private final boolean launched;
+    private final Asked claim;
 
     Attempt(JobFiring asked, Instant time, boolean launched) {
       this.asked = asked;
       this.time = time;
       this.launched = launched;
+      this.claim = tracker.ask(time);
     }
 
     @Override
@@ -109,7 +111,12 @@ final class Registration implements JobRegistration {
 
     @Override
     public void failed(@Nullable String possibleClaim) {
-      tracker.failed(time, possibleClaim);
+      tracker.failed(claim, possibleClaim);
+    }
+
+    @Override
+    public void passedOver(Instant newest) {
+      tracker.books.noteUnconfirmed(claim, newest);
     }
 
     @Override
@@ -139,7 +146,7 @@ final class Registration implements JobRegistration {
         @Override
         public void givenBack(boolean skipped) {
           history.discard();
-          if (!tracker.givenBack(time, lease.holderId(), skipped) && schedule.isPredictable()) {
+          if (!tracker.givenBack(claim, lease.holderId(), skipped) && schedule.isPredictable()) {
             // The others were refused, and may not know. This replica will not come back to it.
             tracker.books.noteMissed(
                 new Gap(Times.justBefore(time), time, Times.NONE, Times.NONE, Cause.NO_REPLICA));

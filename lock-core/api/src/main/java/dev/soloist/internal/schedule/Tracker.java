@@ -398,6 +398,10 @@ final class Tracker {
     }
   }
 
+  synchronized Asked ask(Instant firing) {
+    return new Asked(backlog.accountedThrough(), firing);
+  }
+
   synchronized void refused(Instant firing, AcquireResult refusal, boolean launched) {
     Instant now = clock.dueThrough();
     answers++;
@@ -413,11 +417,11 @@ final class Tracker {
     planner.refused(paused, refusal instanceof AcquireResult.Busy, now);
   }
 
-  synchronized void failed(Instant firing, @Nullable String possibleClaim) {
+  synchronized void failed(Asked asked, @Nullable String possibleClaim) {
     if (possibleClaim != null) {
-      reader.noteNeverStarted(possibleClaim, firing);
+      reader.noteNeverStarted(possibleClaim, asked);
     }
-    backlog.failed(firing, clock.dueThrough());
+    backlog.failed(asked.firing(), clock.dueThrough());
     setBack();
   }
 
@@ -451,15 +455,15 @@ final class Tracker {
   }
 
   /** Returns false if the firing is left neither recorded nor to be tried again here. */
-  boolean givenBack(Instant firing, String holderId, boolean skipped) {
+  boolean givenBack(Asked asked, String holderId, boolean skipped) {
     Gap gap = null;
     synchronized (this) {
       Instant now = clock.dueThrough();
       answers++;
       if (skipped) {
-        gap = backlog.skipped(firing);
+        gap = backlog.skipped(asked.firing());
       } else {
-        failed(firing, holderId);
+        failed(asked, holderId);
       }
       planner.runEnded(now);
       plan(false);
