@@ -1,7 +1,7 @@
 package dev.soloist.internal.registry;
 
-import dev.soloist.LockStatus;
 import dev.soloist.LockStoreException;
+import dev.soloist.RunRecord;
 import dev.soloist.internal.options.JobSettings;
 import dev.soloist.internal.support.Log;
 import dev.soloist.jobs.Schedule;
@@ -13,6 +13,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * Enters this replica's schedules in a job's record, and removes those that nobody has any more.
@@ -35,6 +36,7 @@ public final class Declarations {
    * Declares a schedule.
    *
    * @param since from when its firings count, if it is new
+   * @param claims the job's last runs, also under a former name
    * @param onReplaced given each schedule that this one has taken the place of
    */
   public Declared declare(
@@ -43,7 +45,7 @@ public final class Declarations {
       Schedule schedule,
       JobSettings options,
       Instant since,
-      LockStatus status,
+      Stream<RunRecord> claims,
       Instant now,
       Consumer<Declared> onReplaced) {
     // After a roll-back, the firings from the other schedule's time are not owed.
@@ -54,7 +56,7 @@ public final class Declarations {
     Declared own = record.find(schedule).orElse(null);
     if (own == null) {
       makeRoom(job, record);
-      own = Declared.of(schedule, since, status);
+      own = Declared.of(schedule, since, claims, now);
       record.document.blocks.add(own.block);
     }
     own.block.set("superseded", null).set("declared-at", now);

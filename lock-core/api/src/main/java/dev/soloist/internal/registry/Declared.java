@@ -2,7 +2,6 @@ package dev.soloist.internal.registry;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.soloist.LockStatus;
 import dev.soloist.Outcome;
 import dev.soloist.RunRecord;
 import dev.soloist.internal.options.JobSettings;
@@ -18,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** One schedule in a job's record, with the replicas that declare it. */
 public final class Declared {
@@ -47,26 +47,26 @@ public final class Declared {
     this.block = block;
   }
 
-  static Declared of(Schedule schedule, Instant since, LockStatus status) {
+  static Declared of(Schedule schedule, Instant since, Stream<RunRecord> claims, Instant now) {
     return new Declared(
         new Block(KIND, schedule.id())
             .set("description", schedule.description())
             .set("zone", schedule.zone().orElse(null))
             .set("delay", schedule.delay().orElse(null))
             .set("since", since)
+            .set("delayed-from", since.isAfter(now) ? now : null)
             .set(
                 "claimed-before",
-                status.runs().stream()
-                    .map(RunRecord::firing)
-                    .max(Comparator.naturalOrder())
-                    .orElse(null)));
+                claims.map(RunRecord::firing).max(Comparator.naturalOrder()).orElse(null)));
   }
 
   /** Reads every field, so that damage shows at once. */
   void check() {
     var unused =
         List.of(description(), delay(), declaredAt(), floor(), upcoming(), lag(), declarers());
-    var unusedToo = List.of(settings(), claimedBefore(), lastEnd(), mayHaveBeenRequested(since()));
+    var unusedToo =
+        List.of(
+            settings(), claimedBefore(), delayedFrom(), lastEnd(), mayHaveBeenRequested(since()));
   }
 
   int size() {
@@ -170,6 +170,11 @@ public final class Declared {
   /** Returns the newest firing that the job had claimed before this schedule was registered. */
   Optional<Instant> claimedBefore() {
     return block.find("claimed-before", Instant::parse);
+  }
+
+  /** Returns when it was registered, if an initial delay has put {@link #since} after that. */
+  Optional<Instant> delayedFrom() {
+    return block.find("delayed-from", Instant::parse);
   }
 
   /** Widens the range of firings that requests have run, which outlasts their history. */

@@ -137,7 +137,9 @@ record JobSummary(
     Declared.LastEnd recorded = declared.lastEnd().orElse(null);
     if (claim != null
         && !status.isRunning(claim)
-        && (recorded == null || claim.token() > recorded.token())) {
+        && (recorded == null
+            || claim.token() > recorded.token()
+            || claim.firing().isAfter(recorded.firing()))) {
       return hasFailed(claim, status);
     }
     return recorded != null && !recorded.succeeded();

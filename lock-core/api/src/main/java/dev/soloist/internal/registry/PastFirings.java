@@ -87,6 +87,7 @@ public final class PastFirings {
       JobSettings settings = declared.settings();
       return claimIsRunning
           || (crashed
+              && !Purpose.isExtra(own.holderId())
               && own.attempt() < settings.maxAttempts()
               && firing.isAfter(now.minus(settings.catchUpWindow())));
     }
@@ -129,9 +130,14 @@ public final class PastFirings {
     if (claimOf(firing).isPresent()) {
       return declared.settings().retries() == 0;
     }
-    return firing.isAfter(declared.since())
-        ? isUnclaimed(firing) && firing.isAfter(declared.ranThrough())
-        : declared.claimedBefore().filter(newest -> !firing.isAfter(newest)).isEmpty();
+    if (firing.isAfter(declared.since())) {
+      return isUnclaimed(firing) && firing.isAfter(declared.ranThrough());
+    }
+    if (declared.delayedFrom().filter(firing::isAfter).isPresent() && !isUnclaimed(firing)) {
+      // A replica of the release before may have run it during this one's initial delay.
+      return false;
+    }
+    return declared.claimedBefore().filter(newest -> !firing.isAfter(newest)).isEmpty();
   }
 
   private boolean isUnclaimed(Instant firing) {

@@ -24,6 +24,7 @@ import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps one schedule's part of its job's record up to date. Any thread may call it. */
@@ -88,9 +89,15 @@ final class Bookkeeper {
    * Reads the record, and writes what the claims show and it lacks.
    *
    * @param pauseChangedAt when the job was paused or resumed, should the record not know
+   * @param gap firings to give up first, so that a request does not leave them to the schedule
    * @param inspect reads the job's claims again
    */
-  Summary update(Claims claims, Instant pauseChangedAt, Supplier<LockStatus> inspect, Instant now) {
+  Summary update(
+      Claims claims,
+      Instant pauseChangedAt,
+      @Nullable Gap gap,
+      Supplier<LockStatus> inspect,
+      Instant now) {
     boolean due = !now.isBefore(declareAt);
     JobRecord updated =
         records.update(
@@ -101,6 +108,9 @@ final class Bookkeeper {
                 declared = declare(record, claims, now);
               }
               record.setPaused(claims.paused(), pauseChangedAt);
+              if (gap != null) {
+                missed.giveUp(record, gap);
+              }
               noteFailure(record, declared, claims.last());
               boolean busy = claims.full() || extras.takenIn(record).isPresent();
               requests.lookAfter(record, declared, claims, busy);
@@ -121,7 +131,7 @@ final class Bookkeeper {
             schedule,
             options,
             registeredAt,
-            claims.status(),
+            Stream.concat(claims.status().runs().stream(), Stream.ofNullable(claims.last())),
             now,
             old -> missed.giveUpReplaced(record, old, claims.newest(), now));
     list(declared, Times.later(claims.newest(), declared.ranThrough()));

@@ -3,6 +3,7 @@ package dev.soloist.internal.schedule;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.soloist.RunRecord;
+import dev.soloist.internal.acquire.Purpose;
 import dev.soloist.internal.registry.Declared;
 import dev.soloist.internal.registry.Pause;
 import dev.soloist.jobs.HistoryEntry;
@@ -19,6 +20,7 @@ final class DelayBacklog implements Backlog {
   private Instant dueAt;
   private @Nullable Instant askAgainAt;
   private boolean runsElsewhere;
+  private boolean busyWithExtra;
 
   DelayBacklog(Duration delay, Duration startWithin, Instant start) {
     this.delay = delay;
@@ -70,7 +72,12 @@ final class DelayBacklog implements Backlog {
 
   @Override
   public void refused(Instant firing, AcquireResult refusal, Instant now) {
-    askAgainAt = null;
+    // A retry or a request takes no turn of the schedule's, which would be a whole delay late.
+    busyWithExtra =
+        refusal instanceof AcquireResult.Busy busy
+            && busy.holder() != null
+            && Purpose.isExtra(busy.holder().id());
+    askAgainAt = busyWithExtra ? now : null;
     runsElsewhere = refusal instanceof AcquireResult.Busy;
     dueAt = now.plus(refusal instanceof AcquireResult.NotDue notDue ? notDue.remaining() : delay);
   }
@@ -85,6 +92,7 @@ final class DelayBacklog implements Backlog {
   @Override
   public @Nullable Gap granted(Instant firing, Instant now) {
     askAgainAt = null;
+    busyWithExtra = false;
     runsElsewhere = false;
     dueAt = now.plus(delay);
     return null;
@@ -103,7 +111,7 @@ final class DelayBacklog implements Backlog {
 
   @Override
   public @Nullable Owed owed(Instant now) {
-    return askAgainAt == null ? null : new Owed(askAgainAt, askAgainAt, false);
+    return askAgainAt == null ? null : new Owed(askAgainAt, askAgainAt, busyWithExtra);
   }
 
   @Override

@@ -7,6 +7,7 @@ import static dev.soloist.internal.schedule.Times.later;
 import dev.soloist.internal.options.JobSettings;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -82,6 +83,13 @@ final class Planner {
       quietSince = now;
     }
     extras = pending;
+    if (outstanding != null
+        && outstanding.isRequested()
+        && !Objects.equals(outstanding.extra(), pending.next())) {
+      // The request has moved on, and a Quartz cluster may have given this launch to another node.
+      outstanding = null;
+      quietSince = now;
+    }
   }
 
   boolean hasExtras() {
@@ -218,7 +226,7 @@ final class Planner {
       next = earlier(next, now.plus(REQUEST_POLL));
     }
     if (outstanding != null) {
-      return earlier(next, outstandingUntil);
+      return earlier(outstanding.isRequested() ? earlier(next, poll) : next, outstandingUntil);
     }
     if (waitsForOwnRun()) {
       return next;

@@ -186,11 +186,13 @@ final class Tracker {
       Instant changedAt;
       boolean needed;
       boolean wanted;
+      boolean requested;
       synchronized (this) {
         if (claims.paused() != pausedInRecord && pauseChangedAt == null) {
           pauseChangedAt = firing == null ? now : boundOfPause(claims.paused(), firing, now);
         }
         changedAt = pauseChangedAt == null ? now : pauseChangedAt;
+        requested = firing == null && Times.NONE.equals(readRecordAt);
         needed = backlog.needsRecord(firing == null ? now.plusMillis(1) : firing);
         wanted =
             options.retries() > 0
@@ -207,7 +209,7 @@ final class Tracker {
         // The newest firing can run without knowing which older ones are owed, unless all are.
         boolean decides =
             firing == null ? options.catchUp() != CatchUp.NONE : options.catchUp() == CatchUp.ALL;
-        readRecord(claims, changedAt, needed && decides, now);
+        readRecord(claims, changedAt, needed && decides, requested, now);
       }
       return claims;
     } finally {
@@ -258,11 +260,13 @@ final class Tracker {
   }
 
   /** Unless the record is required, a job does not depend on it. */
-  private void readRecord(Claims claims, Instant changedAt, boolean required, Instant now) {
+  private void readRecord(
+      Claims claims, Instant changedAt, boolean required, boolean requested, Instant now) {
     boolean missing = services.membership().missingRecords() != null;
+    Gap gap = requested && !missing ? takeMissed(now) : null;
     try {
       if (required || !missing) {
-        Bookkeeper.Summary summary = books.update(claims, changedAt, reader::inspect, now);
+        Bookkeeper.Summary summary = books.update(claims, changedAt, gap, reader::inspect, now);
         synchronized (this) {
           backlog.see(summary.declared(), summary.pauses());
           planner.setExtras(summary.extras(), now);
@@ -275,6 +279,7 @@ final class Tracker {
         recordFailures = 0;
       }
     } catch (LockStoreException e) {
+      books.giveUp(gap);
       synchronized (this) {
         Log.LOG.log(
             readRecordAt == null ? Level.WARNING : Level.DEBUG,
@@ -346,7 +351,7 @@ final class Tracker {
           backlog.start(now);
         }
         planner.judgeOverdue(now);
-        gap = planner.isPaused() || !contending.isEmpty() ? null : backlog.takeMissed(now);
+        gap = takeMissed(now);
       }
       if (!isClosed()) {
         launch = planner.launch(now, requireNonNullElse(contending.peek(), NEVER), started);
@@ -357,6 +362,10 @@ final class Tracker {
     if (launch != null) {
       hand(launch);
     }
+  }
+
+  private synchronized @Nullable Gap takeMissed(Instant now) {
+    return !started || planner.isPaused() || !contending.isEmpty() ? null : backlog.takeMissed(now);
   }
 
   private void hand(Planner.Launch launch) {
