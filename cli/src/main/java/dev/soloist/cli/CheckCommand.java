@@ -66,7 +66,8 @@ final class CheckCommand extends Report {
             .flatMap(each -> each.nextFiring().stream())
             .min(Comparator.naturalOrder());
     boolean live = job.schedules().stream().anyMatch(each -> !each.replicas().isEmpty());
-    return " is overdue since %s.%s"
-        .formatted(Formats.instant(due.orElse(null)), live ? "" : " No live replica declares it.");
+    return " is overdue"
+        + due.map(time -> " since " + Formats.instant(time)).orElse("")
+        + (live ? "." : ". No live replica declares it.");
   }
 }

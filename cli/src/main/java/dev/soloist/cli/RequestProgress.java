@@ -87,21 +87,22 @@ final class RequestProgress {
         break;
       }
       LockSupport.parkNanos(POLL.toNanos());
+      Optional<JobRequest> found = Optional.of(request);
       try {
-        request =
-            admin
-                .request(job, asked.id())
-                .orElseThrow(
-                    () ->
-                        new IllegalStateException(
-                            "Request %s is no longer in the store. See 'soloist history'."
-                                .formatted(asked.id())));
+        found = admin.request(job, asked.id());
       } catch (LockStoreException e) {
         if (!warned) {
           terminal.warn("Still waiting, though the store fails: " + e.getMessage());
         }
         warned = true;
       }
+      request =
+          found.orElseThrow(
+              () ->
+                  new LockStoreException(
+                      "Request %s is no longer in the store. 'soloist history' shows whether it ran."
+                          .formatted(asked.id()),
+                      null));
     }
     return request;
   }
@@ -160,6 +161,12 @@ final class RequestProgress {
           "Left out %s not on record, which may have succeeded. --dry-run lists them, and --force runs every firing of a range."
               .formatted(Formats.count(unknown, "firing")));
     }
+    long scheduled = count(request, StepState.STILL_SCHEDULED);
+    if (scheduled > 0) {
+      terminal.warn(
+          "Left %s to the schedule. Repeat the backfill later, to be sure of them."
+              .formatted(Formats.count(scheduled, "firing")));
+    }
     if (!isSettled(request)) {
       say("It is not over. 'soloist requests' shows its progress, and 'soloist cancel' ends it.");
       return waited ? Exit.NOT_OVER : Exit.OK;
@@ -167,7 +174,7 @@ final class RequestProgress {
     if (count(request, StepState.FAILED) > 0) {
       return Exit.FAILED;
     }
-    return state == State.SUCCEEDED && unknown == 0 ? Exit.OK : Exit.SKIPPED;
+    return state == State.SUCCEEDED && unknown + scheduled == 0 ? Exit.OK : Exit.SKIPPED;
   }
 
   /** Returns a sentence such as {@code 3 firings: 1 running, 2 succeeded.} */
@@ -182,7 +189,7 @@ final class RequestProgress {
                 count(request, state)
                     + " "
                     + (state == StepState.WAITING && request.state().isOver()
-                        ? "not run"
+                        ? (request.isDryRun() ? "would run" : "not run")
                         : Views.word(state).replace('-', ' ')))
         .collect(
             Collectors.joining(", ", Formats.count(request.steps().size(), "firing") + ": ", "."));

@@ -129,10 +129,13 @@ final class RunRequests {
       if (steps.size() == 1) {
         return steps.get(0).firing();
       }
+      if (!listed.state().isOver()) {
+        throw new IllegalStateException("No replica has said which firings that day has.");
+      }
       String what = "--firing " + Settings.quote(firing);
       throw new IllegalArgumentException(
           steps.isEmpty()
-              ? what + " is not one firing. " + listed.reason().orElse("No replica has answered.")
+              ? what + " is not one firing. " + listed.reason().orElse("")
               : "%s is ambiguous: that day has %d firings, from %s to %s. Give one, or backfill the day."
                   .formatted(
                       what,

@@ -210,6 +210,19 @@ class RequestsTest extends Replicas {
   }
 
   @Test
+  void aJobWithoutReplicasTurnsOverdueEvenAfterALongPause() {
+    Node node = replica("a", HOURLY, PLAIN);
+    until("1h1m");
+    admin.pause("billing");
+    node.stop();
+    until("20h30m");
+    admin.resume("billing");
+    assertThat(billing().state()).isEqualTo(JobState.OK);
+    until("21h32m");
+    assertThat(billing().state()).isEqualTo(JobState.OVERDUE);
+  }
+
+  @Test
   void aRequestWaitsForABusyJobHoweverLongThatTakes() {
     Node node = replica("a", Schedule.fixedRate(Duration.ofDays(1)), PLAIN);
     until("1m");

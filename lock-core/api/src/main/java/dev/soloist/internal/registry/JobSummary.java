@@ -11,13 +11,16 @@ import dev.soloist.jobs.JobRequest;
 import dev.soloist.jobs.JobState;
 import dev.soloist.jobs.RegisteredJob;
 import dev.soloist.jobs.Replica;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What a job's record and its claims say of it, put together without a call. */
@@ -93,7 +96,7 @@ record JobSummary(
             .toList();
     return new JobSummary(
         status,
-        retired ? JobState.RETIRED : stateOf(declared, record, status, now),
+        retired ? JobState.RETIRED : stateOf(declared, record, status, live, now),
         views,
         disagree,
         record.retries().size(),
@@ -110,12 +113,17 @@ record JobSummary(
   }
 
   private static JobState stateOf(
-      List<Declared> declared, JobRecord record, LockStatus status, Instant now) {
+      List<Declared> declared,
+      JobRecord record,
+      LockStatus status,
+      Map<String, Replica> live,
+      Instant now) {
     if (status.paused()) {
       return JobState.PAUSED;
     }
     for (Declared each : declared) {
       if (nextFiring(each, record, status)
+          .or(() -> guessAfterPause(each, record).filter(time -> replicasOf(each, live).isEmpty()))
           .filter(time -> time.plus(each.lag()).plus(each.settings().startWithin()).isBefore(now))
           .isPresent()) {
         return JobState.OVERDUE;
@@ -178,6 +186,23 @@ record JobSummary(
         .filter(firing -> pauses.stream().noneMatch(pause -> pause.covers(firing)))
         .filter(firing -> last == null || firing.isAfter(last.firing()))
         .findFirst();
+  }
+
+  /**
+   * A pause can outlast the listed firings, and only a live replica lists new ones. The next is
+   * then taken to come within their longest gap.
+   */
+  private static Optional<Instant> guessAfterPause(Declared declared, JobRecord record) {
+    List<Instant> listed = declared.upcoming();
+    return IntStream.range(1, listed.size())
+        .mapToObj(i -> Duration.between(listed.get(i - 1), listed.get(i)))
+        .max(Comparator.naturalOrder())
+        .flatMap(
+            gap ->
+                record.pauses().stream()
+                    .filter(pause -> !pause.lasts() && pause.covers(listed.get(listed.size() - 1)))
+                    .map(pause -> pause.until().plus(gap))
+                    .findAny());
   }
 
   static @Nullable RunRecord lastRun(LockStatus status, String schedule) {
