@@ -56,6 +56,7 @@
     <module>examples/recipes</module>
     <module>verification/bench</module>
     <module>verification/release</module>
+    <module>verification/simulation</module>
     <module>verification/faults</module>
   </modules>
 
