@@ -197,4 +197,26 @@ class LateWritesTest extends Replicas {
     assertThat(firings()).containsExactly(at("1h"));
     assertThat(backfill("1h", ASK)).containsExactly(StepState.SUCCEEDED);
   }
+
+  @Test
+  void aRefusalThatTellsOfTheOwnPendingClaimDoesNotHideTheGapBeforeIt() {
+    Node slow = start("a");
+    JobRegistration job = register(slow, PLAIN);
+    until("10s");
+    job.begin(Firing.at(at("10s"))).execute(slow::note);
+    until("30s");
+    slow.link.script =
+        (method, call) -> {
+          Object reply = call.get();
+          if (method.equals("acquire")) {
+            slow.link.heal();
+            job.begin(Firing.at(at("20s"))).execute(slow::note);
+          }
+          return reply;
+        };
+    job.begin(Firing.at(at("30s"))).execute(slow::note);
+    until("35s");
+    assertThat(firings()).containsExactly(at("10s"), at("30s"));
+    assertThat(missed()).extracting(Missed::first).containsExactly(at("20s"));
+  }
 }

@@ -206,14 +206,21 @@ final class Bookkeeper {
     }
     Instant firing = asked.firing();
     boolean passed = newest.isAfter(firing);
-    if ((passed || options.maxAttempts() > 1)
-        && timetable.hasFiringBetween(asked.after(), firing)) {
-      noteMissed(
-          new Gap(
-              asked.after(), Times.justBefore(firing), Times.NONE, Times.NONE, Cause.UNCONFIRMED));
+    if (passed || options.maxAttempts() > 1) {
+      noteUnconfirmedGap(asked);
     }
     if (passed) {
       records.submit(name, record -> missed.noteUnconfirmed(record, firing));
+    }
+  }
+
+  /** Records the firings that a claim may have passed over, if the history has nothing on them. */
+  void noteUnconfirmedGap(Asked asked) {
+    if (options.history()
+        && asked.after().isBefore(asked.firing())
+        && timetable.hasFiringBetween(asked.after(), asked.firing())) {
+      Instant through = Times.justBefore(asked.firing());
+      noteMissed(new Gap(asked.after(), through, Times.NONE, Times.NONE, Cause.UNCONFIRMED));
     }
   }
 

@@ -121,7 +121,7 @@ final class Registration implements JobRegistration {
 
     @Override
     public Run granted(StoreLease lease, int attempt) {
-      Origin origin = tracker.granted(time, launched);
+      Origin origin = tracker.granted(claim, launched);
       if (attempt > 1) {
         tracker.books.rerunBegan(time, attempt);
       }

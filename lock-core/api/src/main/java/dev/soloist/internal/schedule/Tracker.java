@@ -439,18 +439,25 @@ final class Tracker {
     planner.setBack(clock.dueThrough());
   }
 
-  Origin granted(Instant firing, boolean launched) {
+  Origin granted(Asked asked, boolean launched) {
+    Instant firing = asked.firing();
+    boolean seenEarly;
     Gap gap;
     Origin origin;
     synchronized (this) {
       Instant now = clock.dueThrough();
       answers++;
       reader.noteClaimedThrough(firing);
+      // An older firing's refusal may have told of this claim, and so hidden the gap before it.
+      seenEarly = !backlog.accountedThrough().isBefore(firing);
       gap = backlog.granted(firing, now);
       origin = launched ? backlog.origin(firing, now) : Origin.SCHEDULE;
       planner.runBegan(now);
     }
     books.giveUp(gap);
+    if (seenEarly) {
+      books.noteUnconfirmedGap(asked);
+    }
     reader.takePassedOver().forEach(books::noteUnconfirmed);
     return origin;
   }
