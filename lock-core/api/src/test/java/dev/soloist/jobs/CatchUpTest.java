@@ -20,9 +20,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalTime;
 import java.time.ZoneId;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
@@ -99,6 +101,27 @@ class CatchUpTest extends Replicas {
     assertThat(missed())
         .extracting(Missed::first, Missed::last, Missed::cause)
         .containsExactly(tuple(at("3m"), at("4m"), Cause.PAUSED));
+  }
+
+  @Test
+  void aSchedulerThatIsLateRunsNoFiringOfAPauseThatIsOver() {
+    Queue<Runnable> waiting = new ArrayDeque<>();
+    Node node = start("a");
+    node.locker
+        .jobs()
+        .schedule(ScheduledJob.of("billing", EACH_MINUTE, PLAIN), waiting::add, node::note);
+    until("50s");
+    admin.pause("billing");
+    until("1m10s");
+    admin.resume("billing");
+    until("1m20s");
+    waiting.remove().run();
+    until("2m10s");
+    waiting.remove().run();
+    assertThat(firings()).containsExactly(at("2m"));
+    assertThat(missed())
+        .extracting(Missed::first, Missed::cause)
+        .containsExactly(tuple(at("1m"), Cause.PAUSED));
   }
 
   @Test

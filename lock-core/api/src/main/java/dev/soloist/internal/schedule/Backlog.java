@@ -43,6 +43,11 @@ interface Backlog {
   /** Returns whether an older firing has to run or end first. */
   boolean isBehindOthers(Instant firing, Instant now);
 
+  /** Returns whether the firing fell into a pause that the record has shown. */
+  default boolean fellIntoPause(Instant firing) {
+    return false;
+  }
+
   void see(Claims claims, Instant now);
 
   void see(Declared declared, List<Pause> pauses);

@@ -225,13 +225,14 @@ final class FiringBacklog implements Backlog {
         && newest.isAfter(offered)
         && timetable.dueTime(newest).isBefore(start)
         && !now.isAfter(timetable.dueTime(newest).plus(options.startWithin()))
-        && !isPaused(newest)) {
+        && !fellIntoPause(newest)) {
       defer(newest);
     }
     deferAll(later(after, now), earlier(start, now.plus(options.maxClockSkew())));
   }
 
-  private boolean isPaused(Instant firing) {
+  @Override
+  public boolean fellIntoPause(Instant firing) {
     return pauses.stream().anyMatch(pause -> pause.covers(firing));
   }
 

@@ -35,6 +35,11 @@ final class Tracker {
   private static final Duration RECORD_RETRY = Duration.ofSeconds(1);
   private static final Duration SLOWEST_RECORD_RETRY = Duration.ofMinutes(1);
 
+  /**
+   * A firing that the scheduler offers later than this may have fallen into a pause that is over.
+   */
+  private static final Duration LATE = Duration.ofSeconds(1);
+
   /** What to do with one of the scheduler's own firings. With neither part, it is claimed. */
   record Verdict(@Nullable String deferral, @Nullable AcquireResult refusal) {}
 
@@ -149,7 +154,8 @@ final class Tracker {
           && backlog.isBehindOthers(firing, clock.dueThrough())) {
         deferral = "an older firing comes first";
       }
-      if (deferral != null || !(backlog.needsClaims(firing) || reader.hasDoubts())) {
+      if (deferral != null
+          || !(backlog.needsClaims(firing) || reader.hasDoubts() || isLate(firing))) {
         return new Verdict(deferral, null);
       }
     }
@@ -163,9 +169,16 @@ final class Tracker {
       return new Verdict(null, new AcquireResult.AlreadyClaimed(claims.newest()));
     }
     synchronized (this) {
+      if (isLate(firing) && backlog.fellIntoPause(firing)) {
+        return new Verdict(null, new AcquireResult.Paused());
+      }
       boolean behind = backlog.isBehindOthers(firing, clock.dueThrough());
       return new Verdict(behind ? "an older firing comes first" : null, null);
     }
+  }
+
+  private boolean isLate(Instant firing) {
+    return clock.dueThrough().isAfter(job.dueTime(firing).plus(LATE));
   }
 
   private boolean isBeyondSkewLimit(Instant firing) {
@@ -196,6 +209,7 @@ final class Tracker {
         needed = backlog.needsRecord(firing == null ? now.plusMillis(1) : firing);
         wanted =
             options.retries() > 0
+                || (firing != null && firing.isAfter(claims.newest()) && isLate(firing))
                 || (firing == null && (planner.hasExtras() || !now.isBefore(recordDueAt())));
         if (crashed != null && backlog.isUnsettled()) {
           crashed = null;
