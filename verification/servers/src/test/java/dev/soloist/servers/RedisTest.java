@@ -50,6 +50,19 @@ class RedisTest {
   }
 
   @Test
+  void aReplicaTakesOverItsShardOfACluster() {
+    try (RedisCluster cluster = RedisCluster.launchWithReplicas()) {
+      RedisServer old = cluster.primaryOf("a");
+      old.kill();
+      RedisServer promoted = cluster.replace(old);
+      assertThat(promoted.cli("SET", "a", "value")).isEqualTo("OK");
+      cluster.start();
+      assertThat(cluster.primaryOf("a")).isSameAs(promoted);
+      assertThatThrownBy(() -> old.cli("SET", "a", "stale")).hasMessageContaining("MOVED");
+    }
+  }
+
+  @Test
   void sentinelsPromoteTheReplica() {
     try (RedisSentinel group = RedisSentinel.launch(RedisServer.builder().password("pw"))) {
       assertThat(group.url())
