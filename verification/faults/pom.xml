@@ -45,7 +45,6 @@
       <groupId>dev.soloist</groupId>
       <artifactId>soloist-redis</artifactId>
       <version>${project.version}</version>
-      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>dev.soloist</groupId>
@@ -69,7 +68,6 @@
       <groupId>dev.soloist</groupId>
       <artifactId>soloist-mongodb</artifactId>
       <version>${project.version}</version>
-      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>dev.soloist</groupId>
@@ -105,13 +103,11 @@
       <groupId>dev.soloist</groupId>
       <artifactId>soloist-spring-scheduling</artifactId>
       <version>${project.version}</version>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.springframework</groupId>
       <artifactId>spring-context</artifactId>
       <version>${spring.version}</version>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>dev.soloist</groupId>

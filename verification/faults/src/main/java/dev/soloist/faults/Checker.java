@@ -1,23 +1,23 @@
 package dev.soloist.faults;
 
-import static java.util.Objects.requireNonNullElse;
-
-import java.util.HashMap;
+import dev.soloist.Outcome;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 
 /** Judges a run from its histories alone. */
 final class Checker {
-  static final String UPDATES = "counter updates accepted";
+  /** The least share of the firings outside injected outages that must have a healthy witness. */
+  private static final int FLOOR_PERCENT = 90;
 
   private final History history;
+  private final Health health;
   private final Verdict verdict;
 
   private Checker(History history) {
     this.history = history;
+    this.health = new Health(history);
     this.verdict = new Verdict(history.start);
   }
 
@@ -26,47 +26,71 @@ final class Checker {
   }
 
   private Verdict run() {
-    Health health = new Health(history);
-    for (String name : history.names()) {
-      new HolderChecks(history, health, verdict).check(name);
-      if (history.requests(name).get(0).firing != 0) {
-        new FiringChecks(history, health, verdict, name).check();
-      }
+    verdict.count(Figure.SECONDS, (history.quiet - history.start) / Terms.SECOND);
+    verdict.count(Figure.FAULTS, history.faults.size());
+    verdict.count(
+        Figure.SERVER_FAULTS,
+        history.faults.stream().filter(f -> f.target() == Fault.SERVER).count());
+    history.tasks.forEach(this::check);
+    if (history.tasks.stream().anyMatch(task -> task.kind().maySkip())
+        && verdict.coveragePercent() < FLOOR_PERCENT) {
+      verdict.fail(
+          Promise.COVERAGE,
+          history.quiet,
+          "replicas or the store stalled where no fault was injected. On a busy machine, lower"
+              + " --jobs");
     }
-    checkCounters();
+    history.lives.forEach(this::checkStop);
     checkLeaks();
     checkSoundness();
-    verdict.count("faults", history.faults.size());
-    history.faults.forEach(fault -> verdict.count("faults: " + fault.kind().label(), 1));
     return verdict;
   }
 
-  private void checkCounters() {
-    Map<String, Long> values = new HashMap<>();
-    for (Event write : history.events(Event.Type.WRITE)) {
-      if (!Boolean.parseBoolean(write.text(3))) {
-        verdict.count("counter updates refused by the fence", 1);
-        continue;
+  private void check(Task task) {
+    new HolderChecks(history, health, verdict).check(task.name());
+    if (task.kind().hasTimetable()) {
+      new FiringChecks(history, verdict, task).check();
+    }
+    switch (task.kind()) {
+      case JOB, LIGHT, BARE, SLOW -> new MissedChecks(history, health, verdict, task).check();
+      case CATCH_UP, SPRING, RETRIED, PAUSED ->
+          new HistoryChecks(history, health, verdict, task).check();
+      case REQUESTED -> {
+        new HistoryChecks(history, health, verdict, task).check();
+        new RequestChecks(history, health, verdict, task).check();
       }
-      verdict.count(UPDATES, 1);
-      long before = requireNonNullElse(values.put(write.text(0), write.number(2)), 0L);
-      if (write.number(2) != before + 1) {
-        verdict.fail(
-            Promise.COUNTER,
-            write.time(),
-            "%s: token %s wrote %s over %d"
-                .formatted(write.text(0), write.text(1), write.text(2), before));
+      case DELAY -> new TurnChecks(history, health, verdict, task).checkDelay();
+      case LEADER -> {
+        verdict.count(Figure.TERMS, history.runs(task.name()).size());
+        new TurnChecks(history, health, verdict, task).checkKeepsGoing(Promise.LEADER);
       }
+      case LONG, HOT, READ_WRITE, POOL -> {
+        verdict.count(Figure.GRANTS, history.runs(task.name()).size());
+        FenceChecks.check(history, verdict, task);
+      }
+    }
+  }
+
+  /** When closing returns, each run has ended with its outcome, and each lock is released. */
+  private void checkStop(Life life) {
+    for (Event stop : history.events(life, Event.Type.STOPPED)) {
+      verdict.count(Figure.STOPS);
+      history.names().stream()
+          .flatMap(name -> history.requests(name).stream())
+          .filter(r -> r.life.name().equals(life.name()) && r.answer == Request.Answer.GRANTED)
+          .filter(r -> r.released > stop.time() || r.outcome.equals(Outcome.UNFINISHED.name()))
+          .filter(r -> health.isWell(life, r.asked, stop.time()))
+          .forEach(r -> verdict.fail(Promise.CLEAN_STOP, stop.time(), r.name + ": " + r));
     }
   }
 
   private void checkLeaks() {
-    Set<String> taken = new TreeSet<>(history.names());
+    Set<String> taken = new TreeSet<>(history.tasks.stream().map(Task::name).toList());
     history.events(Event.Type.FREE).forEach(free -> taken.remove(free.text(0)));
     taken.forEach(name -> verdict.fail(Promise.NO_LEAK, history.quiet, name + " stayed taken"));
     checkEachReplica(Event.Type.IDLE, "leases", idle -> idle.number(0) == 0);
-    checkEachReplica(Event.Type.CLOSED, "threads", closed -> closed.fields().isEmpty());
-    int most = history.store.mostConnections(history.names().size());
+    checkEachReplica(Event.Type.THREADS, "threads", threads -> threads.fields().isEmpty());
+    int most = history.store.mostConnections(history.tasks.size());
     checkEachReplica(
         Event.Type.CONNECTIONS,
         "connections (replica, while open, once closed)",
@@ -87,13 +111,10 @@ final class Checker {
     for (Event error : history.events(Event.Type.ERROR)) {
       verdict.fail(Promise.SOUND_RUN, error.time(), String.join(" ", error.fields()));
     }
-    if (verdict.figure(FiringChecks.RAN) == 0 || verdict.figure(UPDATES) == 0) {
-      verdict.fail(Promise.SOUND_RUN, history.quiet, "no firing ran, or no counter was updated");
-    }
-    // A client that never reconnects would pass for an outage, and so excuse every missed firing.
-    long healed = history.faults.stream().mapToLong(Fault::end).max().orElse(history.start);
-    if (history.events(Event.Type.PROBE).stream().noneMatch(probe -> probe.time() >= healed)) {
-      verdict.fail(Promise.SOUND_RUN, healed, "the store did not serve after the last fault");
+    for (Task task : history.tasks) {
+      if (history.runs(task.name()).isEmpty()) {
+        verdict.fail(Promise.SOUND_RUN, history.quiet, task.name() + " was never granted");
+      }
     }
     for (Fault fault : history.faults) {
       if (fault.kind() == FaultKind.SKEW

@@ -1,31 +1,30 @@
 package dev.soloist.faults;
 
-import static dev.soloist.faults.Terms.LOCKS;
+import static dev.soloist.faults.Terms.OLD_REPLICA;
+import static dev.soloist.faults.Terms.PERIOD;
 import static dev.soloist.faults.Terms.REPLICAS;
 import static dev.soloist.faults.Terms.SECOND;
 import static dev.soloist.faults.Terms.sleep;
 
-import dev.soloist.Lease;
-import dev.soloist.LockBusyException;
-import dev.soloist.LockStoreException;
-import dev.soloist.Locker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
+import org.springframework.util.FileSystemUtils;
 
 /** Performs a run, and leaves its histories in a folder. It judges nothing. */
 final class Conductor {
   /** Fault-free work at the end, in which the replicas must have recovered. */
-  private static final long CALM = 4 * SECOND;
+  private static final long CALM = 6 * SECOND;
 
-  private static final long PATIENCE = 30 * SECOND;
+  private static final long PATIENCE = 60 * SECOND;
+
+  /** A shorter run restarts too few replicas to gain from an archive of their classes. */
+  private static final int FAULTS_WORTH_AN_ARCHIVE = 20;
 
   private final Plan plan;
   private final Backend backend;
@@ -45,70 +44,102 @@ final class Conductor {
         throw new IOException(folder + " is not empty. Name another folder with --out");
       }
     }
+    Path scratch = Files.createTempDirectory("soloist-faults-");
     try (Journal journal = new Journal(absolute, Journal.CONDUCTOR);
-        Backend backend = new Backend(plan.store(), absolute);
+        Backend backend = Backend.launch(plan.store(), absolute);
         Counters counters = new Counters(journal)) {
-      new Conductor(plan, backend, journal).conduct(absolute, counters.port());
-    }
-  }
-
-  private void conduct(Path folder, int counterPort) throws IOException, InterruptedException {
-    try {
-      for (int i = 0; i < REPLICAS; i++) {
-        replicas.add(new Replica(i, plan, folder, backend.url(i), counterPort));
-        replicas.get(i).start(Duration.ZERO);
+      Conductor conductor = new Conductor(plan, backend, journal);
+      try {
+        conductor.startReplicas(absolute, scratch, counters.port());
+        conductor.conduct();
+      } catch (ExecutionException e) {
+        throw new IOException("A fault could not be injected or healed: " + e.getCause(), e);
+      } finally {
+        conductor.replicas.forEach(Replica::close);
       }
-      try (Probe probe = new Probe(backend, journal)) {
-        awaitReports();
-        int cores = Runtime.getRuntime().availableProcessors();
-        journal.write(
-            Event.Type.RUN, plan.store().name(), plan.seed(), System.currentTimeMillis(), cores);
-        long end = System.nanoTime() + plan.seconds() * SECOND;
-        new Injector(backend, replicas, journal).run(plan.schedule());
-        probe.awaitService(PATIENCE);
-        sleep(Math.max(CALM, end - System.nanoTime()));
-        journal.write(Event.Type.QUIET);
-      }
-      advance();
-      takeEveryName();
-      closeLockers();
-    } catch (ExecutionException e) {
-      throw new IOException("A fault could not be injected or healed: " + e.getCause(), e);
     } finally {
-      replicas.forEach(Replica::close);
+      FileSystemUtils.deleteRecursively(scratch);
     }
   }
 
-  private void advance() throws IOException, InterruptedException {
+  private void startReplicas(Path folder, Path scratch, int counterPort)
+      throws IOException, InterruptedException {
+    Jvm today = Jvm.ofToday(scratch);
+    // A defect acts through today's SPI.
+    Jvm old =
+        plan.store().isInRelease1() && plan.broken().isEmpty() ? Jvm.ofRelease1(scratch) : today;
+    for (int i = 0; i < REPLICAS; i++) {
+      Jvm jvm = i == OLD_REPLICA ? old : today;
+      replicas.add(new Replica(i, jvm, plan, folder, backend.url(i), counterPort));
+    }
+    if (plan.faults() > FAULTS_WORTH_AN_ARCHIVE) {
+      archiveClasses(today, replicas.get(OLD_REPLICA - 1));
+      if (old.isRelease1) {
+        archiveClasses(old, replicas.get(OLD_REPLICA));
+      }
+    }
+    start(replicas);
+  }
+
+  /** A brief first life leaves the archive of its classes, from which later ones start. */
+  private static void archiveClasses(Jvm jvm, Replica replica)
+      throws IOException, InterruptedException {
+    jvm.useArchive();
+    start(List.of(replica));
+    sleep(PERIOD);
+    replica.exit();
+  }
+
+  private static void start(List<Replica> replicas) throws IOException, InterruptedException {
     for (Replica replica : replicas) {
-      replica.advance();
+      replica.start(Duration.ZERO);
     }
-    awaitReports();
-  }
-
-  private void awaitReports() throws IOException, InterruptedException {
     for (Replica replica : replicas) {
       replica.awaitReport();
     }
   }
 
-  /** While the lockers are open, since closing one would free what it has leaked. */
-  private void takeEveryName() throws InterruptedException {
-    Deque<String> names = new ArrayDeque<>(LOCKS);
-    for (int i = 0; i < plan.jobs(); i++) {
-      names.add(Terms.job(i));
-    }
-    long deadline = System.nanoTime() + PATIENCE;
-    try (Locker locker = Locker.builder(backend.url()).checkOnStart(false).build()) {
-      while (!names.isEmpty() && System.nanoTime() < deadline) {
-        String name = names.remove();
-        try (Lease lease = locker.acquire(name)) {
-          journal.write(Event.Type.FREE, name);
-        } catch (LockBusyException | LockStoreException e) {
-          names.add(name);
-          sleep(SECOND / 10);
-        }
+  private void conduct() throws IOException, InterruptedException, ExecutionException {
+    List<Task> tasks = Task.all(plan.jobs());
+    tasks.forEach(this::declare);
+    Defects defects = new Defects(plan.broken());
+    try (Probe probe = new Probe(backend, journal);
+        Operator operator = new Operator(backend.url(), defects, tasks, journal)) {
+      probe.awaitService(PATIENCE);
+      operator.awaitCatchUp(PATIENCE);
+      int cores = Runtime.getRuntime().availableProcessors();
+      journal.write(
+          Event.Type.RUN, plan.store().name(), plan.seed(), System.currentTimeMillis(), cores);
+      long end = System.nanoTime() + plan.seconds() * SECOND;
+      operator.start();
+      new Injector(backend, replicas, journal).run(plan.schedule());
+      probe.awaitService(PATIENCE);
+      sleep(Math.max(CALM, end - System.nanoTime()));
+      if (defects.breaks(Promise.COVERAGE)) {
+        backend.stall(plan.seconds() * SECOND / 4);
       }
+      journal.write(Event.Type.QUIET);
+      operator.stop(PATIENCE);
+      operator.awaitCatchUp(PATIENCE);
+      operator.awaitRetries(PATIENCE);
+      tell(ReplicaMain.Order.IDLE);
+      operator.takeEveryName(PATIENCE);
+      closeLockers();
+      operator.readHistories();
+    }
+  }
+
+  private void declare(Task task) {
+    Stream<Object> fields = Stream.of(task.name(), task.kind(), task.phase());
+    journal.write(Event.Type.TASK, Stream.concat(fields, task.replicas().stream()).toArray());
+  }
+
+  private void tell(ReplicaMain.Order order) throws IOException, InterruptedException {
+    for (Replica replica : replicas) {
+      replica.tell(order);
+    }
+    for (Replica replica : replicas) {
+      replica.awaitReport();
     }
   }
 
@@ -117,7 +148,7 @@ final class Conductor {
     for (Replica replica : replicas) {
       before[replica.index] = connections(replica);
     }
-    advance();
+    tell(ReplicaMain.Order.CLOSE);
     long deadline = System.nanoTime() + PATIENCE;
     for (Replica replica : replicas) {
       while (connections(replica) > 0 && System.nanoTime() < deadline) {

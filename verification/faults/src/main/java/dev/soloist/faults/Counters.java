@@ -47,7 +47,7 @@ final class Counters implements AutoCloseable {
       DataInputStream in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
       var out = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));
       while (true) {
-        out.writeLong(apply(in.readUTF(), in.readLong(), in.readLong()));
+        out.writeLong(apply(in.readUTF(), in.readUTF(), in.readLong(), in.readLong()));
         out.flush();
       }
     } catch (IOException gone) {
@@ -56,13 +56,11 @@ final class Counters implements AutoCloseable {
   }
 
   /** A value of zero only reads. A read raises the fence too, or an older write could follow it. */
-  private synchronized long apply(String name, long token, long value) {
+  private synchronized long apply(String name, String request, long token, long value) {
     boolean accepted = fences.merge(name, token, Math::max) == token;
-    if (value > 0) {
-      journal.write(Event.Type.WRITE, name, token, value, accepted);
-      if (accepted) {
-        values.put(name, value);
-      }
+    journal.write(Event.Type.ACCESS, name, request, token, value, accepted);
+    if (accepted && value > 0) {
+      values.put(name, value);
     }
     return values.getOrDefault(name, 0L);
   }
@@ -84,21 +82,14 @@ final class Counters implements AutoCloseable {
       out = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));
     }
 
-    long read(Lease lease) throws IOException {
-      write(lease, 0);
-      return in.readLong();
-    }
-
-    void update(Lease lease, long value) throws IOException {
-      write(lease, value);
-      in.readLong();
-    }
-
-    private void write(Lease lease, long value) throws IOException {
+    /** Writes the value unless it is zero, and returns the counter. */
+    long access(Lease lease, String request, long value) throws IOException {
       out.writeUTF(lease.name());
+      out.writeUTF(request);
       out.writeLong(lease.token());
       out.writeLong(value);
       out.flush();
+      return in.readLong();
     }
 
     @Override

@@ -6,6 +6,8 @@ import java.util.Locale;
 enum FaultKind {
   /** SIGKILL, and a new process a little later. */
   KILL(Scope.PROCESS),
+  /** The replica closes its locker and exits, as in a deploy, and a new process follows. */
+  STOP(Scope.PROCESS),
   /** SIGSTOP for longer than a lease. */
   FREEZE(Scope.PROCESS),
   /** The replica is restarted with a wrong wall clock, and later with the right one. */
@@ -25,7 +27,15 @@ enum FaultKind {
   /** A primary is replaced without knowing: Redis's still serves, and MongoDB's is frozen. */
   FAILOVER(Scope.SERVER),
   /** The primary or the leader is killed, and comes back as a follower. */
-  LEADER_LOSS(Scope.SERVER);
+  LEADER_LOSS(Scope.SERVER),
+  /** Replication to a synchronous standby stalls, the primary dies, and the standby takes over. */
+  SYNC_FAILOVER(Scope.SERVER),
+  /** The same with an asynchronous standby, which lacks what was written during the stall. */
+  ASYNC_FAILOVER(Scope.SERVER),
+  /** A snapshot is taken, work goes on, and the cluster is restored from the snapshot. */
+  RESTORE(Scope.SERVER),
+  /** The server's clock steps ahead or back, and later steps to the true time again. */
+  CLOCK_STEP(Scope.SERVER);
 
   /** What a fault strikes. */
   enum Scope {

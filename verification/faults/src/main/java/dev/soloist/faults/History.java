@@ -12,8 +12,10 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.LongStream;
 
 /** A run, as its files tell it. */
 final class History {
@@ -22,11 +24,13 @@ final class History {
   final int cores;
   final long start;
   final long quiet;
+  final List<Task> tasks = new ArrayList<>();
   final List<Fault> faults = new ArrayList<>();
   final List<Life> lives = new ArrayList<>();
   private final long startMillis;
   private final Map<String, List<Event>> processes;
   private final Map<String, List<Request>> requests = new TreeMap<>();
+  private final Map<String, Request> byId = new HashMap<>();
 
   static History read(Path folder) throws IOException {
     Map<String, List<Event>> processes = new TreeMap<>();
@@ -52,6 +56,10 @@ final class History {
     cores = (int) run.number(3);
     start = run.time();
     quiet = only(Event.Type.QUIET).time();
+    for (Event e : events(Event.Type.TASK)) {
+      List<Integer> replicas = e.fields().stream().skip(3).map(Integer::valueOf).toList();
+      tasks.add(new Task(e.text(0), Task.Kind.valueOf(e.text(1)), e.number(2), replicas));
+    }
     Map<String, Long> healed = new HashMap<>();
     events(Event.Type.HEAL).forEach(heal -> healed.put(heal.text(0), heal.time()));
     for (Event e : events(Event.Type.FAULT)) {
@@ -78,23 +86,42 @@ final class History {
       return;
     }
     long last = events.stream().mapToLong(Event::time).max().orElseThrow();
+    int replica = (int) ready.number(0);
     Life life =
         new Life(
-            process, (int) ready.number(0), ready.number(1), ready.time(), last, new TreeMap<>());
+            process, replica, ready.number(1), ready.flag(2), ready.time(), last, new TreeMap<>());
     lives.add(life);
-    Map<String, Request> byId = new HashMap<>();
     for (Event event : events) {
       switch (event.type()) {
         case BEAT -> life.beats().put(event.time(), event.number(0));
-        case ASK -> {
-          Request request = new Request(life, event);
-          byId.put(request.id, request);
-          requests.computeIfAbsent(request.name, name -> new ArrayList<>()).add(request);
-        }
-        case GRANT, HELD, LOST, END, ANSWER -> requireNonNull(byId.get(event.text(0))).add(event);
+        case ASK -> byId.computeIfAbsent(event.text(0), id -> addRequest(life, event)).add(event);
+        case ANSWER, START, HELD, LOST, END -> request(event.text(0)).add(event);
+        // A request that waited in its process, and never reached the store, may be released too.
+        case RELEASE -> Optional.ofNullable(byId.get(event.text(0))).ifPresent(r -> r.add(event));
         default -> {}
       }
     }
+  }
+
+  private Request addRequest(Life life, Event ask) {
+    Request request = new Request(life, ask);
+    requests.computeIfAbsent(request.name, name -> new ArrayList<>()).add(request);
+    return request;
+  }
+
+  Request request(String id) {
+    return requireNonNull(byId.get(id), id);
+  }
+
+  List<Event> events(Life life, Event.Type type) {
+    return requireNonNull(processes.get(life.name())).stream()
+        .filter(e -> e.type() == type)
+        .toList();
+  }
+
+  /** Returns the lines of a kind that are about a task. */
+  List<Event> events(Event.Type type, Task task) {
+    return events(type).stream().filter(e -> e.text(0).equals(task.name())).toList();
   }
 
   /** Returns the lines of a kind, process by process. */
@@ -111,12 +138,18 @@ final class History {
     return requests.getOrDefault(name, List.of());
   }
 
-  /** Returns a name's grants, in the order in which their holders started. */
-  List<Request> grants(String name) {
+  /** Returns a name's requests whose holders started, in that order. */
+  List<Request> runs(String name) {
     return requests(name).stream()
-        .filter(Request::wasGranted)
-        .sorted(Comparator.comparingLong(r -> r.granted))
+        .filter(Request::ran)
+        .sorted(Comparator.comparingLong(r -> r.started))
         .toList();
+  }
+
+  /** Returns the job's firings that fell into the run, whether or not anybody asked for them. */
+  long[] timetable(Task job) {
+    return LongStream.iterate(job.firingAfter(startMillis), f -> due(f) < quiet, job::firingAfter)
+        .toArray();
   }
 
   /** Returns when a true clock shows this time. */

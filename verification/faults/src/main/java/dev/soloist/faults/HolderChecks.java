@@ -1,7 +1,6 @@
 package dev.soloist.faults;
 
 import static dev.soloist.faults.Terms.LEASE;
-import static dev.soloist.faults.Terms.MILLI;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
@@ -16,11 +15,6 @@ import java.util.TreeMap;
 
 /** Checks who held each name together, and with which tokens. */
 final class HolderChecks {
-  static final String TOLD_FIRST = "holders told of a loss before any successor started";
-  static final String FROZEN = "holders replaced while frozen";
-  static final String STARVED =
-      "holders replaced once invalid, but before their callback got to run";
-
   /** How long before a successor can start the engine means to tell the holder. */
   private static final long MARGIN = LEASE / 10;
 
@@ -29,20 +23,22 @@ final class HolderChecks {
 
   private final History history;
   private final Health health;
+  private final Limits limits;
   private final Verdict verdict;
   private final Set<Request> overtaken = new HashSet<>();
 
   HolderChecks(History history, Health health, Verdict verdict) {
     this.history = history;
     this.health = health;
+    this.limits = new Limits(history);
     this.verdict = verdict;
   }
 
   void check(String name) {
-    List<Request> grants = history.grants(name);
+    List<Request> grants = history.runs(name);
     List<Request> earlier = new ArrayList<>();
     for (Request next : grants) {
-      earlier.removeIf(h -> Math.max(h.validUntil, h.believedUntil()) < next.granted);
+      earlier.removeIf(h -> Math.max(h.validUntil, h.believedUntil()) < next.started);
       // A grant that was over before its holder could look is nobody's successor.
       if (next.wasValid()) {
         checkExclusion(next, earlier);
@@ -51,22 +47,15 @@ final class HolderChecks {
       }
     }
     checkTokens(grants);
-    for (Request grant : grants) {
-      verdict.count("grants: " + (grant.firing == 0 ? grant.mode.toString() : "to jobs"), 1);
-      verdict.count(TOLD_FIRST, grant.told < grant.ended && !overtaken.contains(grant) ? 1 : 0);
-    }
+    verdict.count(
+        Figure.TOLD_FIRST,
+        grants.stream().filter(g -> g.told < g.ended && !overtaken.contains(g)).count());
   }
 
   private void checkExclusion(Request next, List<Request> earlier) {
-    List<Request> valid = validAt(next.granted, earlier);
+    List<Request> valid = validAt(next.started, earlier);
     if (crowds(next, valid)) {
       add(Promise.EXCLUSION, next, " started beside ", valid);
-      for (Request holder : valid) {
-        if (crowds(next, validAt(holder.validUntil, valid))) {
-          long until = Math.min(holder.validUntil, next.validUntil);
-          verdict.raise("longest overlap of valid holders, in ms", (until - next.granted) / MILLI);
-        }
-      }
     }
   }
 
@@ -76,7 +65,7 @@ final class HolderChecks {
 
   /** Judges each holder once, at its first successor. */
   private void checkNotice(Request next, List<Request> earlier) {
-    long now = next.granted;
+    long now = next.started;
     List<Request> unaware =
         earlier.stream().filter(h -> h.believedUntil() >= now && !overtaken.contains(h)).toList();
     if (!crowds(next, unaware)) {
@@ -91,11 +80,11 @@ final class HolderChecks {
     if (crowds(next, running)) {
       add(Promise.NOTICE, next, " started before a loss was signalled to ", running);
     } else if (!crowds(next, awake)) {
-      verdict.count(FROZEN, 1);
-    } else if (excuse(now, awake).isPresent()) {
+      verdict.count(Figure.FROZEN);
+    } else if (limits.lostLock(now, awake, next).isPresent()) {
       add(Promise.NOTICE, next, " started before a loss was signalled to ", awake);
     } else {
-      verdict.count(STARVED, 1);
+      verdict.count(Figure.STARVED);
     }
   }
 
@@ -121,23 +110,9 @@ final class HolderChecks {
   private void add(Promise promise, Request next, String what, List<Request> holders) {
     verdict.add(
         promise,
-        next.granted,
+        next.started,
         next.name + ": " + next + what + holders,
-        excuse(next.granted, holders));
-  }
-
-  /** Finds a fault that can have taken a holder's lock, at most a lease before the time. */
-  private Optional<Fault> excuse(long time, List<Request> holders) {
-    return history.faults.stream()
-        .filter(fault -> fault.start() <= time && time <= fault.end() + LEASE)
-        .filter(
-            fault ->
-                holders.stream()
-                    .anyMatch(
-                        h ->
-                            h.asked <= fault.end()
-                                && history.store.dropsLocks(fault, h.life.replica())))
-        .findFirst();
+        limits.lostLock(next.started, holders, next));
   }
 
   private void checkTokens(List<Request> grants) {
@@ -150,8 +125,11 @@ final class HolderChecks {
       Map.Entry<Long, Request> before = highest.lowerEntry(grant.asked);
       if (twin != null || (before != null && before.getValue().token > grant.token)) {
         Request other = twin != null ? twin : requireNonNull(before).getValue();
-        verdict.fail(
-            Promise.TOKENS, grant.granted, grant.name + ": " + grant + " follows " + other);
+        verdict.add(
+            Promise.TOKENS,
+            grant.started,
+            grant.name + ": " + grant + " follows " + other,
+            limits.lowerToken(other, grant));
       } else if (grant.wasValid()
           && lastValid != null
           && lastValid.token > grant.token
@@ -159,15 +137,15 @@ final class HolderChecks {
         // The requests overlapped, as a waiter's does, but the holds have an order. Where a fault
         // took this lock before its holder could start, the tokens are right and exclusion is not.
         List<Request> pair = List.of(lastValid, grant);
-        Optional<Fault> excuse = excuse(grant.granted, pair);
+        Optional<String> limit = limits.lostLock(grant.started, pair, grant);
         verdict.add(
-            excuse.isPresent() ? Promise.EXCLUSION : Promise.TOKENS,
-            grant.granted,
+            limit.isPresent() ? Promise.EXCLUSION : Promise.TOKENS,
+            grant.started,
             grant.name + ": " + grant + " started after " + lastValid,
-            excuse);
+            limit.or(() -> limits.lowerToken(pair.get(0), grant)));
       }
       if (highest.isEmpty() || highest.lastEntry().getValue().token < grant.token) {
-        highest.put(grant.granted, grant);
+        highest.put(grant.started, grant);
       }
       lastValid = grant.wasValid() ? grant : lastValid;
     }

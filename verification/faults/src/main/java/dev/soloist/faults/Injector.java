@@ -53,12 +53,13 @@ final class Injector {
       Fault fault = schedule.get(id);
       if (fault.target() == target) {
         sleep(origin + fault.start() - System.nanoTime());
+        backend.prepare(fault.kind());
         journal.write(Event.Type.FAULT, id, fault.kind(), target, fault.amount());
         long length = fault.end() - fault.start();
         switch (fault.kind().scope) {
           case PROCESS -> strikeProcess(replicas.get(target), fault, length);
           case LINK -> strikeLinks(backend.links(target), fault, length);
-          case SERVER -> backend.strike(fault.kind(), length);
+          case SERVER -> backend.strike(fault, length);
         }
         journal.write(Event.Type.HEAL, id);
       }
@@ -76,6 +77,9 @@ final class Injector {
         sleep(length);
       }
       return;
+    }
+    if (fault.kind() == FaultKind.STOP) {
+      replica.exit();
     }
     replica.kill();
     if (fault.kind() == FaultKind.SKEW) {

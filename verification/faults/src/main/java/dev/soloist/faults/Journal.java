@@ -26,7 +26,7 @@ final class Journal implements AutoCloseable {
   void writeAt(long time, Event.Type type, Object... fields) {
     StringBuilder line = new StringBuilder().append(time).append(' ').append(type);
     for (Object field : fields) {
-      line.append(' ').append(field.toString().replace('\n', ' '));
+      line.append(' ').append(String.valueOf(field).replace('\n', ' '));
     }
     try {
       file.write(line.append('\n').toString().getBytes(UTF_8));

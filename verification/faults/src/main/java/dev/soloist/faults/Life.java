@@ -12,6 +12,7 @@ record Life(
     String name,
     int replica,
     long skewMillis,
+    boolean isRelease1,
     long ready,
     long last,
     NavigableMap<Long, Long> beats) {

@@ -4,9 +4,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.logging.LogManager;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -19,12 +24,17 @@ import picocli.CommandLine.Parameters;
     scope = CommandLine.ScopeType.INHERIT,
     mixinStandardHelpOptions = true)
 final class Main {
+  private static final int FULL_FAULTS = 108;
+  private static final int FULL_FIRINGS = 12_000;
+  private static final int OTHER_JOBS =
+      (int) Task.all(0).stream().filter(task -> task.kind().hasTimetable()).count();
+
   @SuppressWarnings("NullAway.Init") // Set by picocli.
   @CommandLine.Spec
   private CommandLine.Model.CommandSpec spec;
 
   public static void main(String[] arguments) {
-    // The probe fails whenever the store is down, as it should.
+    // The operator's calls fail whenever the store is down, as they should.
     LogManager.getLogManager().reset();
     System.exit(commandLine().execute(arguments));
   }
@@ -39,7 +49,9 @@ final class Main {
             });
   }
 
-  @Command(name = "run", description = "Performs a run, and checks it.")
+  @Command(
+      name = "run",
+      description = "Performs a run and checks it. A full run also prints its column of the table.")
   int run(
       @Parameters(paramLabel = "STORE", description = "One of ${COMPLETION-CANDIDATES}.")
           Store store,
@@ -48,29 +60,34 @@ final class Main {
               paramLabel = "N",
               description = "Fixes the faults and the work. Default: random.")
           Optional<Long> seed,
-      @Option(
-              names = "--seconds",
-              paramLabel = "N",
-              defaultValue = "270",
-              description = "Default: 270.")
-          int seconds,
-      @Option(names = "--faults", paramLabel = "N", description = "Default: 2 in 5 seconds.")
+      @Option(names = "--seconds", paramLabel = "N", description = "Default: a full run.")
+          Optional<Integer> length,
+      @Option(names = "--faults", paramLabel = "N", description = "Default: 108 in a full run.")
           Optional<Integer> faults,
       @Option(
               names = "--jobs",
               paramLabel = "N",
-              defaultValue = "14",
-              description = "Each fires four times a second. Default: 14.")
-          int jobs,
-      @Option(names = "--broken", description = "Spoils the store, so that the run must fail.")
-          boolean broken,
+              description =
+                  "The plain jobs, each firing once a second. Default: enough for"
+                      + " 12,000 firings in a full run.")
+          Optional<Integer> load,
+      @Option(
+              names = "--broken",
+              paramLabel = "CHECK",
+              split = ",",
+              description =
+                  "Spoils the store or the engine, so that these checks must fail. Any of"
+                      + " ${COMPLETION-CANDIDATES}.")
+          @Nullable Set<Promise> broken,
       @Option(
               names = "--out",
               paramLabel = "FOLDER",
               description = "Default: a new one in target/faults.")
           Optional<Path> out)
       throws IOException, InterruptedException {
-    int count = faults.orElse(seconds * 2 / 5);
+    int seconds = length.orElse(store.fullSeconds());
+    int count = faults.orElse(FULL_FAULTS * seconds / store.fullSeconds());
+    int jobs = load.orElse(FULL_FIRINGS / store.fullSeconds() - OTHER_JOBS);
     if (seconds < 1
         || seconds > 3600
         || count < 0
@@ -81,14 +98,18 @@ final class Main {
           "--seconds must be from 1 to 3600, --faults from 0 to two a second, and --jobs from 1 to 100");
     }
     long chosen = seed.orElseGet(() -> ThreadLocalRandom.current().nextLong(1_000_000));
-    Plan plan = new Plan(store, chosen, seconds, count, jobs, broken);
+    Plan plan = new Plan(store, chosen, seconds, count, jobs, broken == null ? Set.of() : broken);
     Path folder =
         out.orElse(
             Path.of(
                 "target", "faults", store + "-" + chosen + "-" + Instant.now().getEpochSecond()));
     spec.commandLine().getOut().println("To replay: " + plan.command());
     Conductor.run(plan, folder);
-    return check(folder, 0, Optional.empty());
+    int status = check(folder, 0, Optional.empty());
+    if (length.isEmpty()) {
+      table(List.of(folder));
+    }
+    return status;
   }
 
   @Command(name = "check", description = "Checks a run's histories again, and draws its timeline.")
@@ -116,5 +137,18 @@ final class Main {
         .getOut()
         .println(verdict.report() + "\nHistories, report.txt and timeline.svg are in " + folder);
     return verdict.failed().isEmpty() ? 0 : 1;
+  }
+
+  @Command(name = "table", description = "Checks runs again, and prints a column for each.")
+  int table(@Parameters(paramLabel = "FOLDER", arity = "1..*") List<Path> folders)
+      throws IOException {
+    List<Table.Column> columns = new ArrayList<>();
+    for (Path folder : folders) {
+      History history = History.read(folder);
+      columns.add(new Table.Column(history.store, Checker.check(history)));
+    }
+    columns.sort(Comparator.comparing(Table.Column::store));
+    spec.commandLine().getOut().println(Table.of(columns));
+    return columns.stream().allMatch(column -> column.verdict().failed().isEmpty()) ? 0 : 1;
   }
 }

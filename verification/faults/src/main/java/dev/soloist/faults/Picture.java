@@ -1,6 +1,5 @@
 package dev.soloist.faults;
 
-import static dev.soloist.faults.Terms.LOCKS;
 import static dev.soloist.faults.Terms.REPLICAS;
 import static dev.soloist.faults.Terms.SECOND;
 
@@ -48,14 +47,16 @@ final class Picture {
     }
     heading(
         "Holders, in their replica's colour. Pale: no longer valid, but not yet told. ×: told of the loss");
-    LOCKS.forEach(this::holders);
+    history.tasks.stream()
+        .filter(task -> task.kind().isLock() || task.kind() == Task.Kind.LEADER)
+        .forEach(t -> holders(t.name()));
     heading("Job runs per second, by replica");
     runs();
     heading("Violations. Amber: counted under a fault that is known to cause it. Red: a failure");
     violations(verdict, "ran twice", Set.of(Promise.ONCE));
-    violations(verdict, "missed", Set.of(Promise.NONE_MISSED));
+    violations(verdict, "missed", Set.of(Promise.NONE_MISSED, Promise.CAUGHT_UP));
     violations(verdict, "overlap", Set.of(Promise.EXCLUSION, Promise.NOTICE));
-    violations(verdict, "fencing", Set.of(Promise.TOKENS, Promise.COUNTER));
+    violations(verdict, "fencing", Set.of(Promise.TOKENS, Promise.FENCING));
     axis();
     return """
         <svg xmlns="http://www.w3.org/2000/svg" width="%1$d" height="%2$d" viewBox="0 0 %1$d %2$d" \
@@ -75,7 +76,7 @@ final class Picture {
       if (fault.target() == target) {
         bar(fault.start(), fault.end(), y, ROW, COLOURS.get(target), 0.4);
         String label =
-            fault.kind() == FaultKind.SKEW
+            fault.kind() == FaultKind.SKEW || fault.kind() == FaultKind.CLOCK_STEP
                 ? String.format(Locale.ROOT, "clock %+d s", fault.amount() / 1000)
                 : fault.kind().label();
         if (fault.end() > from && fault.start() < to) {
@@ -88,13 +89,13 @@ final class Picture {
 
   private void holders(String name) {
     lane(name, REPLICAS * TRACK);
-    for (Request holder : history.grants(name)) {
+    for (Request holder : history.runs(name)) {
       int top = y + holder.life.replica() * TRACK;
       String colour = COLOURS.get(holder.life.replica());
-      if (holder.believedUntil() - Math.max(holder.granted, holder.validUntil) > SECOND / 10) {
-        bar(holder.granted, holder.believedUntil(), top, TRACK, colour, 0.25);
+      if (holder.believedUntil() - Math.max(holder.started, holder.validUntil) > SECOND / 10) {
+        bar(holder.started, holder.believedUntil(), top, TRACK, colour, 0.25);
       }
-      bar(holder.granted, holder.validUntil, top, TRACK, colour, 1);
+      bar(holder.started, holder.validUntil, top, TRACK, colour, 1);
       if (holder.told >= from && holder.told <= to) {
         text(x(holder.told), top + TRACK + 1, 13, "middle", "×");
       }
@@ -106,9 +107,9 @@ final class Picture {
     int height = 60;
     int[][] counts = new int[(int) ((to - from) / SECOND) + 1][REPLICAS];
     for (String name : history.names()) {
-      for (Request run : history.grants(name)) {
-        if (run.firing != 0 && run.granted >= from && run.granted < to) {
-          counts[(int) ((run.granted - from) / SECOND)][run.life.replica()]++;
+      for (Request run : history.runs(name)) {
+        if (run.firing != 0 && run.started >= from && run.started < to) {
+          counts[(int) ((run.started - from) / SECOND)][run.life.replica()]++;
         }
       }
     }
@@ -130,7 +131,7 @@ final class Picture {
     lane(label, 14);
     for (boolean excused : List.of(true, false)) {
       verdict.violations().stream()
-          .filter(v -> promises.contains(v.promise()) && v.excuse().isPresent() == excused)
+          .filter(v -> promises.contains(v.promise()) && v.limit().isPresent() == excused)
           .filter(v -> v.time() >= from && v.time() <= to)
           .map(v -> Math.round(x(v.time())))
           .distinct()

@@ -1,6 +1,7 @@
 package dev.soloist.faults;
 
 import static dev.soloist.faults.Terms.LEASE;
+import static dev.soloist.faults.Terms.OLD_REPLICA;
 import static dev.soloist.faults.Terms.REPLICAS;
 import static dev.soloist.faults.Terms.SECOND;
 import static dev.soloist.faults.Terms.VETERANS;
@@ -10,15 +11,17 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
  * A run's settings, which determine its faults and the replicas' choices.
  *
- * @param broken whether the replicas use a {@link BrokenStore}
+ * @param broken the promises that {@link Defects} break on purpose
  */
-record Plan(Store store, long seed, int seconds, int faults, int jobs, boolean broken) {
+record Plan(Store store, long seed, int seconds, int faults, int jobs, Set<Promise> broken) {
   private static final int LARGEST_SKEW_SECONDS = 30;
 
   /** Returns the faults by start. Those on different targets overlap; those on one never do. */
@@ -29,6 +32,7 @@ record Plan(Store store, long seed, int seconds, int faults, int jobs, boolean b
     long[] freeAt = new long[REPLICAS + 1];
     long slot = seconds * SECOND / (faults + 1);
     int skews = 0;
+    int steps = 0;
     for (int i = 0; i < faults; i++) {
       if (deck.isEmpty()) {
         deck.addAll(deck(i == 0));
@@ -41,6 +45,7 @@ record Plan(Store store, long seed, int seconds, int faults, int jobs, boolean b
       long amount =
           switch (kind) {
             case SKEW -> 1000L * skewSeconds(skews++, random);
+            case CLOCK_STEP -> (steps++ % 2 == 0 ? 1000L : -1000L) * random.nextInt(2, 5);
             case SLOW -> random.nextLong(20, 400);
             default -> 0;
           };
@@ -51,13 +56,18 @@ record Plan(Store store, long seed, int seconds, int faults, int jobs, boolean b
     return schedule;
   }
 
-  /** The first deck has each kind once. Later ones have fewer of those that stop all jobs. */
+  /** The first deck has each kind once. Later ones have fewer of the costly ones. */
   private List<FaultKind> deck(boolean first) {
     List<FaultKind> deck = new ArrayList<>();
     for (FaultKind kind : FaultKind.values()) {
-      boolean rare = first || kind.scope == FaultKind.Scope.SERVER || kind == FaultKind.SKEW;
+      int copies =
+          switch (kind) {
+            case STOP, SKEW -> 1;
+            case KILL -> 2;
+            default -> kind.scope == FaultKind.Scope.SERVER ? 1 : 3;
+          };
       if (store.suffers(kind)) {
-        deck.addAll(Collections.nCopies(rare ? 1 : 3, kind));
+        deck.addAll(Collections.nCopies(first ? 1 : copies, kind));
       }
     }
     return deck;
@@ -67,16 +77,19 @@ record Plan(Store store, long seed, int seconds, int faults, int jobs, boolean b
     if (kind.scope == FaultKind.Scope.SERVER) {
       return Fault.SERVER;
     }
-    int first = kind == FaultKind.KILL || kind == FaultKind.SKEW ? VETERANS : 0;
-    long soonest = Math.max(due, Arrays.stream(freeAt, first, REPLICAS).min().orElseThrow());
-    int[] free = IntStream.range(first, REPLICAS).filter(r -> freeAt[r] <= soonest).toArray();
+    int first = kind.scope == FaultKind.Scope.PROCESS && kind != FaultKind.FREEZE ? VETERANS : 0;
+    // Release 1 follows its own clock, and would pass over the firings of registered jobs.
+    int end = kind == FaultKind.SKEW ? OLD_REPLICA : REPLICAS;
+    long soonest = Math.max(due, Arrays.stream(freeAt, first, end).min().orElseThrow());
+    int[] free = IntStream.range(first, end).filter(r -> freeAt[r] <= soonest).toArray();
     return free[random.nextInt(free.length)];
   }
 
   private static long length(FaultKind kind, SplittableRandom random) {
     return switch (kind) {
       case FREEZE, SKEW -> random.nextLong(LEASE + SECOND, 3 * LEASE);
-      case KILL, RESTART, FAILOVER, LEADER_LOSS -> random.nextLong(SECOND / 5, SECOND);
+      case KILL, STOP, RESTART, FAILOVER, LEADER_LOSS -> random.nextLong(SECOND / 5, SECOND);
+      case SYNC_FAILOVER, ASYNC_FAILOVER, RESTORE -> random.nextLong(SECOND / 2, 2 * SECOND);
       default -> random.nextLong(LEASE / 4, 5 * LEASE / 2);
     };
   }
@@ -95,6 +108,16 @@ record Plan(Store store, long seed, int seconds, int faults, int jobs, boolean b
 
   String command() {
     return "scripts/faults run %s --seed %d --seconds %d --faults %d --jobs %d%s"
-        .formatted(store, seed, seconds, faults, jobs, broken ? " --broken" : "");
+        .formatted(
+            store,
+            seed,
+            seconds,
+            faults,
+            jobs,
+            broken.isEmpty() ? "" : " --broken " + brokenText());
+  }
+
+  String brokenText() {
+    return broken.stream().sorted().map(Promise::toString).collect(Collectors.joining(","));
   }
 }

@@ -1,64 +1,48 @@
 package dev.soloist.faults;
 
-import dev.soloist.LockException;
-import dev.soloist.LockOptions;
-import dev.soloist.Locker;
-import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
+import static dev.soloist.faults.Terms.MILLI;
+import static dev.soloist.faults.Terms.sleep;
+
+import java.io.IOException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
-/** Records, five times a second, that the store serves a client whose link has no faults. */
+/**
+ * Records, five times a second, that the store takes a write from its plain client over a link
+ * without faults. Soloist has no part in it, so a fault of its own never passes for an outage.
+ */
 final class Probe implements AutoCloseable {
-  private final List<Locker> members;
-  private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
-  private final Future<?> rounds;
-  private final Journal journal;
   private final Semaphore served = new Semaphore(0);
-  private long round;
+  private volatile boolean closed;
+  private volatile String lastFailure = "no answer";
 
   Probe(Backend backend, Journal journal) {
-    this.journal = journal;
-    members =
-        backend.memberUrls().stream()
-            .map(url -> Locker.builder(url).checkOnStart(false).build())
-            .toList();
-    rounds = thread.scheduleWithFixedDelay(this::round, 0, 200, TimeUnit.MILLISECONDS);
+    Terms.daemon("probe", () -> probe(backend, journal));
   }
 
-  private void round() {
-    LockOptions brief = LockOptions.defaults().withLease(Duration.ofNanos(Terms.LEASE));
-    try {
-      for (Locker member : members) {
-        // Several names, so that a hold whose release failed does not stop the next round.
-        member.acquire("probe-" + (round++ % 32), brief).close();
+  private void probe(Backend backend, Journal journal) throws InterruptedException {
+    while (!closed) {
+      try {
+        backend.probe();
+        journal.write(Event.Type.PROBE);
+        served.release();
+      } catch (Exception e) {
+        lastFailure = e.toString();
       }
-      journal.write(Event.Type.PROBE);
-      served.release();
-    } catch (LockException e) {
-      // The gap in the history says it.
+      sleep(200 * MILLI);
     }
   }
 
-  /** Waits until the store serves again. If it never does, the history shows that. */
-  void awaitService(long patience) throws InterruptedException {
+  void awaitService(long patience) throws IOException, InterruptedException {
     served.drainPermits();
     // The first may have been recorded before this call.
-    boolean unused = served.tryAcquire(2, patience, TimeUnit.NANOSECONDS);
+    if (!served.tryAcquire(2, patience, TimeUnit.NANOSECONDS)) {
+      throw new IOException("The store does not serve its own client: " + lastFailure);
+    }
   }
 
   @Override
   public void close() {
-    rounds.cancel(false);
-    thread.shutdown();
-    try {
-      thread.awaitTermination(1, TimeUnit.MINUTES);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-    members.forEach(Locker::close);
+    closed = true;
   }
 }

@@ -7,6 +7,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** The conductor's handle on a replica, through all its lives. Used by one thread at a time. */
@@ -14,6 +18,7 @@ final class Replica implements AutoCloseable {
   private static final long PATIENCE = 90 * Terms.SECOND;
 
   final int index;
+  private final Jvm jvm;
   private final Plan plan;
   private final Path folder;
   private final String url;
@@ -21,8 +26,9 @@ final class Replica implements AutoCloseable {
   private int life;
   private volatile @Nullable Process process;
 
-  Replica(int index, Plan plan, Path folder, String url, int counterPort) {
+  Replica(int index, Jvm jvm, Plan plan, Path folder, String url, int counterPort) {
     this.index = index;
+    this.jvm = jvm;
     this.plan = plan;
     this.folder = folder;
     this.url = url;
@@ -32,28 +38,29 @@ final class Replica implements AutoCloseable {
   /** Starts a new life, which reports once it is at work. */
   void start(Duration skew) throws IOException {
     life++;
-    ProcessBuilder builder =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-XX:-UsePerfData",
-                "-Xmx128m",
-                // Standard output carries the reports.
-                "-XX:+DisplayVMOutputToStderr",
-                "-Xlog:disable",
-                "-cp",
-                System.getProperty("java.class.path"),
-                ReplicaMain.class.getName(),
-                folder.toString(),
-                name(),
-                Integer.toString(index),
-                Long.toString(plan.seed() * 1_000_003 + index * 1009L + life),
-                Integer.toString(counterPort),
-                Boolean.toString(plan.broken()),
-                Long.toString(ReplicaMain.wallOffset()),
-                Integer.toString(plan.jobs()))
-            .redirectError(errors().toFile());
+    List<String> command = new ArrayList<>(jvm.command());
+    Map.of(
+            "folder",
+            folder,
+            "process",
+            name(),
+            "replica",
+            index,
+            "release1",
+            jvm.isRelease1,
+            "seed",
+            plan.seed() * 1_000_003 + index * 1009L + life,
+            "counterPort",
+            counterPort,
+            "broken",
+            plan.brokenText(),
+            "wallOffset",
+            ReplicaMain.wallOffset(),
+            "jobs",
+            plan.jobs())
+        .forEach((name, value) -> command.add("-Dfaults." + name + "=" + value));
+    command.add(ReplicaMain.class.getName());
+    ProcessBuilder builder = new ProcessBuilder(command).redirectError(errors().toFile());
     builder.environment().put(ReplicaMain.URL_VARIABLE, url);
     if (!skew.isZero()) {
       builder.environment().putAll(Faketime.environment(skew));
@@ -61,10 +68,17 @@ final class Replica implements AutoCloseable {
     process = builder.start();
   }
 
-  /** Tells the replica to go on to its next stage. */
-  void advance() throws IOException {
-    process().outputWriter().write("next\n");
+  void tell(ReplicaMain.Order order) throws IOException {
+    process().outputWriter().write(order + "\n");
     process().outputWriter().flush();
+  }
+
+  /** Stops the replica gracefully. */
+  void exit() throws IOException, InterruptedException {
+    tell(ReplicaMain.Order.EXIT);
+    if (!process().waitFor(PATIENCE, TimeUnit.NANOSECONDS)) {
+      throw new IOException(name() + " does not stop. See its history and " + errors());
+    }
   }
 
   void awaitReport() throws IOException, InterruptedException {

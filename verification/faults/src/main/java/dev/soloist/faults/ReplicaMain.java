@@ -10,30 +10,49 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.soloist.Firing;
+import dev.soloist.LockException;
 import dev.soloist.LockLostException;
 import dev.soloist.LockOptions;
 import dev.soloist.LockStoreException;
 import dev.soloist.Locker;
 import dev.soloist.spi.LockStore;
+import dev.soloist.spi.LockStoreProvider;
 import dev.soloist.spi.StoreUrl;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Scanner;
+import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.concurrent.Semaphore;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.logging.LogManager;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One life of a replica. A first line of input stops its work, a second closes its locker, and the
- * end of input ends it, so that it never outlives the conductor.
+ * One life of a replica, on today's code or on release 1. It takes its settings from system
+ * properties and its orders from its input, whose end ends it, so it never outlives the conductor.
  */
 final class ReplicaMain {
   static final String URL_VARIABLE = "SOLOIST_FAULTS_URL";
+
+  /** A shared lock that a replica takes before it stops, and leaves to its locker to release. */
+  static final String LEFT_OPEN = "left-open";
+
+  enum Order {
+    /** Stops the work, and reports what the locker still holds. */
+    IDLE,
+    /** Closes the locker, and reports which threads remain. */
+    CLOSE,
+    /** Closes the locker under its running jobs, and exits. */
+    EXIT
+  }
 
   /** Threads of the whole JVM, not of a locker: the JDK's pools, and the drivers' cleaners. */
   private static final Pattern SHARED_THREADS =
@@ -43,43 +62,136 @@ final class ReplicaMain {
 
   private static final long THREAD_PATIENCE = 20 * SECOND;
 
-  private ReplicaMain() {}
+  private final String process = setting("process");
+  private final boolean release1 = Boolean.parseBoolean(setting("release1"));
+  private final Defects defects =
+      new Defects(
+          Arrays.stream(setting("broken").split(","))
+              .filter(promise -> !promise.isEmpty())
+              .map(Promise::parse)
+              .collect(Collectors.toSet()));
+  private final Journal journal;
+  private final Locker locker;
+  private final Workload workload;
+  private final @Nullable ScheduledWork scheduled;
 
-  /**
-   * Takes: folder, process name, replica, seed, counter port, broken, true wall clock offset, jobs.
-   */
+  private ReplicaMain(Journal journal) {
+    this.journal = journal;
+    Recorder recorder = new Recorder(journal);
+    LockStore store = open(StoreUrl.parse(requireNonNull(System.getenv(URL_VARIABLE))));
+    locker =
+        Locker.builder(recorder.around(release1 ? store : defects.spoil(store)))
+            .defaults(LockOptions.defaults().withLease(Duration.ofNanos(LEASE)))
+            .nodeName(process)
+            .checkOnStart(false)
+            .build();
+    workload = new Workload(locker, recorder, Integer.parseInt(setting("counterPort")));
+    scheduled = release1 ? null : new ScheduledWork(locker, recorder, defects);
+  }
+
   public static void main(String[] arguments) throws IOException, InterruptedException {
     // The history has every failure, and a log with their stack traces would cost most of the CPU.
     LogManager.getLogManager().reset();
     Set<Thread> atStart = Thread.getAllStackTraces().keySet();
-    Journal journal = new Journal(Path.of(arguments[0]), arguments[1]);
+    Journal journal = new Journal(Path.of(setting("folder")), setting("process"));
     Thread.setDefaultUncaughtExceptionHandler(
         (thread, e) -> {
           e.printStackTrace();
           journal.write(Event.Type.ERROR, thread.getName(), e);
         });
-    Semaphore orders = new Semaphore(0);
-    Thread input = daemon("input", () -> listen(orders));
+    BlockingQueue<Order> orders = new LinkedBlockingQueue<>();
+    daemon("input", () -> listen(orders));
     daemon("beat", () -> beat(journal));
 
-    Locker locker = connect(arguments[1], Boolean.parseBoolean(arguments[5]));
-    journal.write(Event.Type.READY, arguments[2], wallOffset() - Long.parseLong(arguments[6]));
-    Workload workload = new Workload(locker, journal, Integer.parseInt(arguments[4]));
-    workload.start(
-        Integer.parseInt(arguments[7]), new SplittableRandom(Long.parseLong(arguments[3])));
-    report();
+    ReplicaMain replica = new ReplicaMain(journal);
+    replica.start();
+    while (true) {
+      // Standard output carries one byte for each step that is done.
+      System.out.println();
+      switch (orders.take()) {
+        case IDLE -> replica.idle();
+        case CLOSE -> {
+          replica.close();
+          journal.write(Event.Type.THREADS, threadsLeft(atStart).toArray());
+        }
+        case EXIT -> {
+          replica.close();
+          System.exit(0);
+        }
+      }
+    }
+  }
 
-    orders.acquire();
+  private static String setting(String name) {
+    return requireNonNull(System.getProperty("faults." + name), name);
+  }
+
+  /** Release 1 has no shorter way to a store. */
+  private static LockStore open(StoreUrl url) {
+    for (LockStoreProvider provider : ServiceLoader.load(LockStoreProvider.class)) {
+      if (provider.schemes().contains(url.scheme())) {
+        return provider.open(url);
+      }
+    }
+    throw new IllegalArgumentException("No store serves " + url.scheme());
+  }
+
+  private void start() throws InterruptedException {
+    patiently(() -> locker.jobs().run(process, Firing.manual(), lease -> {}));
+    int replica = Integer.parseInt(setting("replica"));
+    SplittableRandom seeds = new SplittableRandom(Long.parseLong(setting("seed")));
+    for (Task task : Task.all(Integer.parseInt(setting("jobs")))) {
+      if (!task.replicas().contains(replica)) {
+        continue;
+      }
+      if (scheduled == null || task.kind().isLock() || task.kind().isBare()) {
+        workload.start(task, seeds.split());
+      } else {
+        long seed = seeds.nextLong();
+        patiently(() -> requireNonNull(scheduled).start(task, seed));
+      }
+    }
+    if (defects.breaks(Promise.SOUND_RUN)) {
+      daemon("defect", () -> locker.acquire(""));
+    }
+    long skew = wallOffset() - Long.parseLong(setting("wallOffset"));
+    journal.write(Event.Type.READY, replica, skew, release1);
+  }
+
+  /** Repeats a step until the store lets it through. The conductor bounds the wait. */
+  private static void patiently(Runnable step) throws InterruptedException {
+    while (true) {
+      try {
+        step.run();
+        return;
+      } catch (LockStoreException | LockLostException e) {
+        System.err.println("Not ready yet: " + e);
+        sleep(SECOND / 5);
+      }
+    }
+  }
+
+  private void idle() throws InterruptedException {
     workload.stop();
+    if (scheduled != null) {
+      scheduled.stop();
+    }
+    if (defects.breaks(Promise.NO_LEAK)) {
+      patiently(() -> locker.acquire("leaked-by-" + process));
+    }
     collectH2Sockets();
     journal.write(Event.Type.IDLE, locker.heldLeases());
-    report();
+  }
 
-    orders.acquire();
+  private void close() throws InterruptedException {
+    workload.stop();
+    try {
+      locker.acquire(LEFT_OPEN, LockOptions.defaults().shared());
+    } catch (LockException e) {
+      // The store is down, so there is one lock less to release.
+    }
     locker.close();
-    journal.write(Event.Type.CLOSED, threadsLeft(atStart).toArray());
-    report();
-    input.join();
+    journal.write(Event.Type.STOPPED);
   }
 
   /** Returns the wall clock less the monotonic one, in milliseconds. */
@@ -97,16 +209,12 @@ final class ReplicaMain {
     }
   }
 
-  private static void report() {
-    System.out.println();
-  }
-
-  private static void listen(Semaphore orders) {
-    new Scanner(System.in, UTF_8).tokens().forEach(order -> orders.release());
+  private static void listen(BlockingQueue<Order> orders) {
+    new Scanner(System.in, UTF_8).tokens().map(Order::valueOf).forEach(orders::add);
     Runtime.getRuntime().halt(0);
   }
 
-  private static void beat(Journal journal) {
+  private static void beat(Journal journal) throws IOException, InterruptedException {
     try (RandomAccessFile load = new RandomAccessFile("/proc/loadavg", "r")) {
       byte[] buffer = new byte[128];
       while (true) {
@@ -116,28 +224,6 @@ final class ReplicaMain {
         int slash = line.indexOf('/');
         journal.write(Event.Type.BEAT, line.substring(line.lastIndexOf(' ', slash) + 1, slash));
         sleep(BEAT);
-      }
-    } catch (IOException | InterruptedException e) {
-      throw new IllegalStateException(e);
-    }
-  }
-
-  /** Returns once a first lock has worked. The conductor bounds the wait. */
-  private static Locker connect(String process, boolean broken) throws InterruptedException {
-    LockStore store = LockStore.open(StoreUrl.parse(requireNonNull(System.getenv(URL_VARIABLE))));
-    Locker locker =
-        Locker.builder(broken ? BrokenStore.around(store) : store)
-            .defaults(LockOptions.defaults().withLease(Duration.ofNanos(LEASE)))
-            .nodeName(process)
-            .checkOnStart(false)
-            .build();
-    while (true) {
-      try {
-        locker.jobs().run(process, Firing.manual(), lease -> {});
-        return locker;
-      } catch (LockStoreException | LockLostException e) {
-        System.err.println("Not ready yet: " + e);
-        sleep(SECOND / 5);
       }
     }
   }

@@ -4,9 +4,10 @@ import java.util.Locale;
 
 /** The stores that a run can use. */
 enum Store {
-  REDIS,
   POSTGRES,
   POSTGRES_ADVISORY,
+  REDIS,
+  REDIS_CLUSTER,
   ETCD,
   MYSQL,
   MARIADB,
@@ -21,28 +22,31 @@ enum Store {
     return this == FILE || this == MARKER || this == MARKER_TIME_ONLY;
   }
 
+  boolean isPostgres() {
+    return this == POSTGRES || this == POSTGRES_ADVISORY;
+  }
+
+  boolean isRedis() {
+    return this == REDIS || this == REDIS_CLUSTER;
+  }
+
+  boolean isInRelease1() {
+    return isFolder() || isPostgres() || isRedis() || this == ETCD;
+  }
+
   boolean suffers(FaultKind kind) {
     return switch (kind) {
-      case FAILOVER -> this == REDIS || this == MONGODB;
-      case LEADER_LOSS -> this == REDIS || this == ETCD || this == MONGODB;
+      case FAILOVER -> isRedis() || this == MONGODB;
+      case LEADER_LOSS -> isRedis() || this == ETCD || this == MONGODB;
+      case SYNC_FAILOVER, ASYNC_FAILOVER, CLOCK_STEP -> isPostgres();
+      case RESTORE -> this == ETCD;
       default -> kind.scope == FaultKind.Scope.PROCESS || !isFolder();
     };
   }
 
-  /** Returns whether the fault can end a replica's lock before the replica can know. */
-  boolean dropsLocks(Fault fault, int replica) {
-    boolean server = fault.target() == Fault.SERVER;
-    return switch (this) {
-      case REDIS -> server;
-      case POSTGRES_ADVISORY ->
-          server || (fault.target() == replica && fault.kind().resetsConnections());
-      default -> false;
-    };
-  }
-
-  /** Returns whether the fault can make the store forget that a firing was claimed. */
-  boolean dropsClaims(Fault fault) {
-    return this == REDIS && fault.target() == Fault.SERVER;
+  /** Returns the length of a full run. A store that costs more takes longer over its firings. */
+  int fullSeconds() {
+    return 240;
   }
 
   /** Returns how many connections a replica may have open after working on so many names. */
@@ -52,7 +56,8 @@ enum Store {
       // a thread for each name, eight that renew, and those that release and sweep.
       return 3 * (2 + names + 12);
     }
-    // A store's default of at most eight, and one for each sentinel.
+    // A store's default of at most eight and one for each sentinel, or three for each shard and
+    // two.
     return 11;
   }
 

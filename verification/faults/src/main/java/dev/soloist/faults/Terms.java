@@ -1,8 +1,6 @@
 package dev.soloist.faults;
 
-import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 
 /** What the replicas, the conductor and the checker agree on. Spans are in nanoseconds. */
 final class Terms {
@@ -14,39 +12,41 @@ final class Terms {
   /** The first replicas are never restarted, so that anything they leak adds up. */
   static final int VETERANS = 2;
 
+  /** The replica that runs release 1, on the stores that release 1 has. */
+  static final int OLD_REPLICA = 4;
+
   static final long LEASE = 2 * SECOND;
 
   /** The time limit of a call to the store. */
   static final long TIMEOUT = SECOND;
 
   static final long BEAT = 40 * MILLI;
-  static final long PERIOD_MILLIS = 250;
-
-  /** Exclusive, and held for longer than a lease, so that most faults strike a holder. */
-  static final List<String> LEADERS = List.of("leader-0", "leader-1", "leader-2");
-
-  /** Exclusive, and held briefly. */
-  static final String HOT = "hot";
-
-  static final String READ_WRITE = "read-write";
-  static final String POOL = "pool";
+  static final long PERIOD_MILLIS = 1000;
+  static final long PERIOD = PERIOD_MILLIS * MILLI;
+  static final long FIXED_DELAY = 700 * MILLI;
   static final int PERMITS = 2;
 
-  static final List<String> LOCKS =
-      Stream.concat(LEADERS.stream(), Stream.of(POOL, READ_WRITE, HOT)).toList();
-
   private Terms() {}
-
-  static String job(int index) {
-    return "job-" + index;
-  }
 
   static void sleep(long nanos) throws InterruptedException {
     TimeUnit.NANOSECONDS.sleep(nanos);
   }
 
-  static Thread daemon(String name, Runnable body) {
-    Thread thread = new Thread(body, "faults-" + name);
+  interface Body {
+    void run() throws Exception;
+  }
+
+  /** Starts a thread. What the body throws goes to the handler of uncaught exceptions. */
+  static Thread daemon(String name, Body body) {
+    Runnable unchecked =
+        () -> {
+          try {
+            body.run();
+          } catch (Exception e) {
+            throw new IllegalStateException(e);
+          }
+        };
+    Thread thread = new Thread(unchecked, "faults-" + name);
     thread.setDaemon(true);
     thread.start();
     return thread;

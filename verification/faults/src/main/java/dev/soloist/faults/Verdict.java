@@ -2,6 +2,7 @@ package dev.soloist.faults;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
@@ -15,15 +16,15 @@ final class Verdict {
   /**
    * A broken promise.
    *
-   * @param excuse the fault under which the store is known to break it; without one the run fails
+   * @param limit the {@linkplain Limits known limit} that it falls under; without one the run fails
    */
-  record Violation(Promise promise, long time, String detail, Optional<Fault> excuse) {}
+  record Violation(Promise promise, long time, String detail, Optional<String> limit) {}
 
   private static final int EXAMPLES = 5;
 
   private final long origin;
   private final List<Violation> violations = new ArrayList<>();
-  private final Map<String, Long> figures = new TreeMap<>();
+  private final Map<Figure, Long> figures = new EnumMap<>(Figure.class);
 
   Verdict(long origin) {
     this.origin = origin;
@@ -33,55 +34,68 @@ final class Verdict {
     add(promise, time, detail, Optional.empty());
   }
 
-  void add(Promise promise, long time, String detail, Optional<Fault> excuse) {
-    violations.add(new Violation(promise, time, detail, excuse));
+  void add(Promise promise, long time, String detail, Optional<String> limit) {
+    violations.add(new Violation(promise, time, detail, limit));
   }
 
-  void count(String figure, long more) {
+  void count(Figure figure) {
+    count(figure, 1);
+  }
+
+  void count(Figure figure, long more) {
     figures.merge(figure, more, Long::sum);
   }
 
-  void raise(String figure, long atLeast) {
-    figures.merge(figure, atLeast, Math::max);
+  long figure(Figure figure) {
+    return figures.getOrDefault(figure, 0L);
   }
 
-  long figure(String figure) {
-    return figures.getOrDefault(figure, 0L);
+  /** Returns the share of the firings outside injected outages that were covered, rounded down. */
+  long coveragePercent() {
+    return 100 * figure(Figure.COVERED) / Math.max(1, figure(Figure.OUTSIDE_OUTAGES));
   }
 
   List<Violation> violations() {
     return List.copyOf(violations);
   }
 
+  List<Violation> failures(Promise promise) {
+    return violations.stream()
+        .filter(v -> v.promise() == promise && v.limit().isEmpty())
+        .sorted(Comparator.comparingLong(Violation::time))
+        .toList();
+  }
+
+  /** Returns how often the promise was broken under each known limit. */
+  Map<String, Integer> counted(Promise promise) {
+    Map<String, Integer> counted = new TreeMap<>();
+    violations.stream()
+        .filter(v -> v.promise() == promise)
+        .flatMap(v -> v.limit().stream())
+        .forEach(limit -> counted.merge(limit, 1, Integer::sum));
+    return counted;
+  }
+
   Set<Promise> failed() {
-    Set<Promise> failed = EnumSet.noneOf(Promise.class);
-    violations.stream().filter(v -> v.excuse().isEmpty()).forEach(v -> failed.add(v.promise()));
+    Set<Promise> failed = EnumSet.allOf(Promise.class);
+    failed.removeIf(promise -> failures(promise).isEmpty());
     return failed;
   }
 
   String report() {
     StringBuilder text = new StringBuilder();
-    figures.forEach((figure, n) -> text.append("%8d  %s\n".formatted(n, figure)));
+    for (Figure figure : Figure.values()) {
+      text.append("%8d  %s".formatted(figure(figure), figure.label))
+          .append(figure == Figure.COVERED ? " (" + coveragePercent() + "%)\n" : "\n");
+    }
     text.append('\n');
     for (Promise promise : Promise.values()) {
-      Map<String, Integer> counted = new TreeMap<>();
-      List<Violation> failures = new ArrayList<>();
-      for (Violation violation : violations) {
-        if (violation.promise() == promise) {
-          violation
-              .excuse()
-              .ifPresentOrElse(
-                  fault -> counted.merge(fault.kind().label(), 1, Integer::sum),
-                  () -> failures.add(violation));
-        }
-      }
-      String result = failures.isEmpty() ? counted.isEmpty() ? "kept" : "counted" : "FAILED";
-      text.append("%8s  %s".formatted(result, promise.text))
-          .append(failures.isEmpty() ? "" : ": " + failures.size() + " times")
-          .append(counted.isEmpty() ? "" : ", except under " + counted)
-          .append('\n');
+      List<Violation> failures = failures(promise);
+      Map<String, Integer> counted = counted(promise);
+      text.append("%8d  %s".formatted(failures.size(), promise.violations))
+          .append(counted.isEmpty() ? "" : ", and under known limits " + counted)
+          .append(failures.isEmpty() ? "\n" : ": FAILED\n");
       failures.stream()
-          .sorted(Comparator.comparingLong(Violation::time))
           .limit(EXAMPLES)
           .forEach(v -> text.append("          at %s: %s\n".formatted(when(v), v.detail())));
     }

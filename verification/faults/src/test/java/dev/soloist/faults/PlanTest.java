@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -35,6 +36,6 @@ class PlanTest {
   }
 
   private static List<Fault> schedule(Store store, long seed) {
-    return new Plan(store, seed, 270, 110, 14, false).schedule();
+    return new Plan(store, seed, 270, 110, 14, Set.of()).schedule();
   }
 }

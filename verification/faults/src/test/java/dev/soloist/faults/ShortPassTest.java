@@ -9,6 +9,7 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
@@ -35,7 +36,7 @@ class ShortPassTest {
       names = {"REDIS", "POSTGRES", "POSTGRES_ADVISORY", "ETCD", "MARIADB", "MARKER_TIME_ONLY"})
   void aStoreKeepsItsPromisesUnderOneFaultOfEachKind(Store store) throws Exception {
     int kinds = (int) Arrays.stream(FaultKind.values()).filter(store::suffers).count();
-    Plan plan = new Plan(store, 1, 8, kinds, 3, false);
+    Plan plan = new Plan(store, 1, 8, kinds, 2, Set.of());
 
     assertThat(replay(plan)).as(output.toString()).isZero();
 
@@ -49,19 +50,27 @@ class ShortPassTest {
                 .parse(folder.resolve("timeline.svg").toFile())
                 .getDocumentElement()
                 .getTextContent())
-        .contains("freeze", "leader-0");
+        .contains("freeze", "leader");
   }
 
+  /** Each defect keeps to a task of its own, so one run shows them all. */
   @Test
-  void aBrokenStoreFails() throws IOException {
-    assertThat(replay(new Plan(Store.POSTGRES, 1, 12, 0, 3, true))).as(output.toString()).isOne();
+  void eachCheckFailsOnTheDefectThatIsMeantForIt() throws IOException {
+    Plan plan = new Plan(Store.POSTGRES, 1, 12, 0, 2, Set.of(Promise.values()));
+    assertThat(replay(plan)).as(output.toString()).isOne();
 
-    assertThat(Checker.check(History.read(folder)).failed())
-        .as(output.toString())
-        .contains(Promise.ONCE, Promise.EXCLUSION, Promise.NOTICE, Promise.TOKENS, Promise.COUNTER);
+    Verdict verdict = Checker.check(History.read(folder));
+    for (Promise promise : Promise.values()) {
+      assertThat(verdict.failures(promise))
+          .as(promise + " in\n" + output)
+          .anyMatch(failure -> failure.detail().startsWith(Defects.target(promise)));
+    }
     String report = Files.readString(folder.resolve("report.txt"));
     assertThat(execute("check", folder.toString())).isOne();
     assertThat(folder.resolve("report.txt")).hasContent(report);
+    assertThat(execute("table", folder.toString())).isOne();
+    assertThat(output.toString())
+        .contains("| | `postgres` |", "| Firings due | " + verdict.figure(Figure.DUE) + " |");
   }
 
   @ParameterizedTest
@@ -69,6 +78,7 @@ class ShortPassTest {
     "run mongo, postgres-advisory",
     "run redis --seconds 0, --seconds must be",
     "run redis --seconds 10 --faults 99, --faults from",
+    "run redis --broken everything, none-missed",
     "check no-such-folder, no-such-folder"
   })
   void badArgumentsAreRefused(String command, String message) {

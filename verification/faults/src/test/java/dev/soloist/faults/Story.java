@@ -3,8 +3,11 @@ package dev.soloist.faults;
 import static dev.soloist.faults.Terms.MILLI;
 import static dev.soloist.faults.Terms.PERIOD_MILLIS;
 import static dev.soloist.faults.Terms.REPLICAS;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.soloist.LockMode;
+import dev.soloist.Outcome;
+import dev.soloist.faults.Request.Answer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -13,36 +16,45 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 
 /**
- * The histories of a faultless run of twenty seconds, for a test to spoil. Times are in
- * milliseconds, and the wall clock is the monotonic one.
+ * The histories of a faultless run of a minute, with one job and one lock, for a test to spoil.
+ * Times are in milliseconds, and the wall clock is the monotonic one.
  */
 final class Story {
   static final String JOB = "job";
   static final String LOCK = "lock";
-  static final long END = 20_000;
+  static final long END = 60_000;
 
   private final Map<String, List<Event>> processes = new TreeMap<>();
   private int ids;
 
-  /** Replica 0 runs each firing but the given ones. */
+  /** The id of the request that was added last. */
+  private String id = "";
+
   Story(Store store, long... firingsLeftOut) {
+    this(store, Task.Kind.JOB, firingsLeftOut);
+  }
+
+  /** Replica 0 runs the job at each second but the given ones. */
+  Story(Store store, Task.Kind kind, long... firingsLeftOut) {
     conductor(0, Event.Type.RUN, store.name(), 1, 0, 2);
+    conductor(0, Event.Type.TASK, JOB, kind, 0, 0, 1, 2);
+    conductor(0, Event.Type.TASK, LOCK, Task.Kind.LONG, 0, 0, 1, 2);
     conductor(END, Event.Type.QUIET);
-    conductor(1, Event.Type.WRITE, LOCK, 1, 1, true);
     conductor(END, Event.Type.FREE, JOB);
     conductor(END, Event.Type.FREE, LOCK);
-    for (long time = 0; time <= END; time += 200) {
+    for (long time = 0; time <= END + 5000; time += 200) {
       conductor(time, Event.Type.PROBE);
     }
     for (int replica = 0; replica < REPLICAS; replica++) {
-      line(replica, 0, Event.Type.READY, replica, 0);
-      for (long time = 0; time <= END; time += 40) {
+      line(replica, 0, Event.Type.READY, replica, 0, replica == Terms.OLD_REPLICA);
+      for (long time = 0; time <= END + 5000; time += 40) {
         line(replica, time, Event.Type.BEAT, 1);
       }
       line(replica, END, Event.Type.IDLE, 0);
-      line(replica, END, Event.Type.CLOSED);
+      line(replica, END, Event.Type.THREADS);
       conductor(END, Event.Type.CONNECTIONS, replica, 4, 0);
     }
+    holds(0, LockMode.EXCLUSIVE, 1, 10, 20);
     for (long firing = PERIOD_MILLIS; firing < END; firing += PERIOD_MILLIS) {
       if (Arrays.binarySearch(firingsLeftOut, firing) < 0) {
         runs(0, firing, firing);
@@ -50,21 +62,37 @@ final class Story {
     }
   }
 
+  /** A first attempt that succeeds. Its token is its time. */
   Story runs(int replica, long firing, long at) {
-    int id = ++ids;
-    line(replica, at, Event.Type.ASK, id, JOB, LockMode.EXCLUSIVE, firing);
-    line(replica, at + 1, Event.Type.GRANT, id, at);
-    line(replica, at + 2, Event.Type.HELD, id);
-    line(replica, at + 3, Event.Type.END, id);
-    return line(replica, at + 4, Event.Type.ANSWER, id, Request.DONE);
+    return runs(replica, firing, at, 1, Outcome.SUCCEEDED);
   }
 
-  Story hears(int replica, long firing, Object answer) {
+  Story runs(int replica, long firing, long at, int attempt, Outcome outcome) {
+    return runs("" + ++ids, replica, firing, at, attempt, outcome);
+  }
+
+  /** A retry, or a run that an operator asked for. */
+  Story runsExtra(long firing, long at, int attempt) {
+    return runs("locker-" + ++ids + "-r", 1, firing, at, attempt, Outcome.SUCCEEDED);
+  }
+
+  private Story runs(String id, int replica, long firing, long at, int attempt, Outcome outcome) {
+    line(replica, at, Event.Type.ASK, id, JOB, LockMode.EXCLUSIVE, firing);
+    line(replica, at + 1, Event.Type.ANSWER, id, Answer.GRANTED, at);
+    line(replica, at + 1, Event.Type.START, id, at, firing, attempt);
+    line(replica, at + 2, Event.Type.HELD, id);
+    line(replica, at + 3, Event.Type.END, id, outcome == Outcome.FAILED);
+    line(replica, at + 4, Event.Type.RELEASE, id, outcome);
+    return conductor(
+        END, Event.Type.ENTRY, JOB, firing, attempt, at, outcome, "replica-" + replica);
+  }
+
+  Story hears(int replica, long firing, Answer answer) {
     return hears(replica, firing, answer, firing + 5);
   }
 
-  Story hears(int replica, long firing, Object answer, long at) {
-    int id = ++ids;
+  Story hears(int replica, long firing, Answer answer, long at) {
+    id = "" + ++ids;
     line(replica, firing, Event.Type.ASK, id, JOB, LockMode.EXCLUSIVE, firing);
     return line(replica, at, Event.Type.ANSWER, id, answer);
   }
@@ -75,37 +103,47 @@ final class Story {
 
   /** The holder's lease is valid until one time, and it works on until another. */
   Story holds(int replica, LockMode mode, long token, long from, long validUntil, long to) {
-    int id = ++ids;
+    id = "" + ++ids;
     line(replica, from - 1, Event.Type.ASK, id, LOCK, mode, 0);
-    line(replica, from, Event.Type.GRANT, id, token);
+    line(replica, from, Event.Type.ANSWER, id, Answer.GRANTED, token);
+    line(replica, from, Event.Type.START, id, token, 0, 1);
     line(replica, validUntil, Event.Type.HELD, id);
-    return line(replica, to, Event.Type.END, id);
+    line(replica, to, Event.Type.END, id, false);
+    return line(replica, to + 1, Event.Type.RELEASE, id, "null");
   }
 
   /** Signals a loss to the holder that was added last. */
   Story told(int replica, long time) {
-    return line(replica, time, Event.Type.LOST, ids);
+    return line(replica, time, Event.Type.LOST, id);
   }
 
-  Story fault(FaultKind kind, int target, long from, long to, long amount) {
-    int id = ++ids;
-    conductor(from, Event.Type.FAULT, id, kind, target, amount);
-    conductor(to, Event.Type.HEAL, id);
+  /** Has the holder that was added last write to the counter, or read it if the value is zero. */
+  Story accesses(long time, long value, boolean accepted) {
+    return conductor(time, Event.Type.ACCESS, LOCK, id, 0, value, accepted);
+  }
+
+  Story fault(FaultKind kind, int target, long from, long to) {
+    int fault = ++ids;
+    conductor(from, Event.Type.FAULT, fault, kind, target, 3000);
+    conductor(to, Event.Type.HEAL, fault);
     return kind == FaultKind.FREEZE ? stalls(target, from, to) : this;
   }
 
   Story stalls(int replica, long from, long to) {
-    events("replica-" + replica)
-        .removeIf(
-            e -> e.type() == Event.Type.BEAT && e.time() > from * MILLI && e.time() < to * MILLI);
+    events("replica-" + replica).removeIf(within(Event.Type.BEAT, from, to));
     return this;
   }
 
-  /** Makes the replica's heartbeats report that many runnable threads on the two cores. */
-  Story loaded(int replica, int runnable) {
+  static Predicate<Event> within(Event.Type type, long from, long to) {
+    return e -> e.type() == type && e.time() > from * MILLI && e.time() < to * MILLI;
+  }
+
+  /** Makes the replicas' heartbeats report that many runnable threads on the two cores. */
+  Story loaded(int runnable) {
     List<String> load = List.of(String.valueOf(runnable));
-    events("replica-" + replica)
-        .replaceAll(e -> e.type() == Event.Type.BEAT ? new Event(e.time(), e.type(), load) : e);
+    for (List<Event> events : processes.values()) {
+      events.replaceAll(e -> e.type() == Event.Type.BEAT ? new Event(e.time(), e.type(), load) : e);
+    }
     return this;
   }
 
@@ -134,5 +172,25 @@ final class Story {
 
   Verdict check() {
     return Checker.check(new History(processes));
+  }
+
+  /** Asserts that the checker finds nothing. */
+  Verdict passes() {
+    Verdict verdict = check();
+    assertThat(verdict.violations()).isEmpty();
+    return verdict;
+  }
+
+  /** Asserts that exactly these checks fail. */
+  void fails(Promise... promises) {
+    Verdict verdict = check();
+    assertThat(verdict.failed()).as(verdict.report()).containsExactlyInAnyOrder(promises);
+  }
+
+  /** Asserts that exactly these promises are broken, and only under known limits. */
+  void counts(Promise... promises) {
+    Verdict verdict = check();
+    assertThat(verdict.failed()).as(verdict.report()).isEmpty();
+    assertThat(verdict.violations()).extracting(Verdict.Violation::promise).containsOnly(promises);
   }
 }

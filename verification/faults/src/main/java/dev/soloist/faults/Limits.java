@@ -1,0 +1,109 @@
+package dev.soloist.faults;
+
+import static dev.soloist.faults.Terms.LEASE;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/**
+ * The faults under which a store is documented to break a promise. Each method names the limit that
+ * a violation falls under, if the fault struck at a time when it can have caused it.
+ */
+final class Limits {
+  private final History history;
+  private final Store store;
+
+  Limits(History history) {
+    this.history = history;
+    this.store = history.store;
+  }
+
+  /** Finds a fault within the span that made the store forget what it had confirmed. */
+  Optional<String> lostData(long from, long to) {
+    return find(fault -> losesData(fault) && fault.overlaps(from, to));
+  }
+
+  private boolean losesData(Fault fault) {
+    return fault.kind() == FaultKind.ASYNC_FAILOVER
+        || fault.kind() == FaultKind.RESTORE
+        || (store.isRedis() && fault.target() == Fault.SERVER);
+  }
+
+  /** Only a fault between the two claims can have erased the first. */
+  Optional<String> lostClaim(Request first, Request again) {
+    long from = Math.min(first.asked, again.asked);
+    long to = Math.max(first.started, again.started);
+    // A retry or a request rests on a record, which nobody restores.
+    return again.isExtra()
+        ? lostData(from, to)
+        : find(fault -> losesData(fault) && fault.overlaps(from, to), List.of(first), again);
+  }
+
+  /** Finds a fault that can have taken a holder's lock, at most a lease before the time. */
+  Optional<String> lostLock(long time, List<Request> holders, Request successor) {
+    return find(
+        fault ->
+            fault.overlaps(time - LEASE, time)
+                && holders.stream().anyMatch(h -> h.asked <= fault.end() && drops(fault, h)),
+        holders,
+        successor);
+  }
+
+  /** On Redis, lockers restore locks and claims, so a fault alone explains nothing. */
+  private Optional<String> find(Predicate<Fault> cause, List<Request> earlier, Request later) {
+    if (later.life.isRelease1() || earlier.stream().anyMatch(each -> each.life.isRelease1())) {
+      return find(cause).map(limit -> limit + " with 0.1.0");
+    }
+    if (!store.isRedis()) {
+      return find(cause);
+    }
+    Predicate<Fault> restart = cause.and(fault -> fault.kind() == FaultKind.RESTART);
+    return find(restart.and(fault -> earlier.stream().allMatch(each -> wasAway(each.life, fault))))
+        .map(limit -> limit + " while the first replica was away")
+        .or(
+            () ->
+                find(restart.and(fault -> startedIn(later.life, fault)))
+                    .map(limit -> limit + " that a new replica took for a first start"));
+  }
+
+  /** Returns whether the process was dead or struck itself when it should have restored. */
+  private boolean wasAway(Life life, Fault restart) {
+    return life.last() < restart.end() + LEASE
+        || history.faults.stream()
+            .anyMatch(
+                own ->
+                    own.target() == life.replica()
+                        && own.overlaps(restart.end(), restart.end() + LEASE));
+  }
+
+  private static boolean startedIn(Life life, Fault restart) {
+    return restart.start() < life.ready() && life.beats().firstKey() < restart.end() + LEASE;
+  }
+
+  private boolean drops(Fault fault, Request holder) {
+    if (store != Store.POSTGRES_ADVISORY) {
+      return losesData(fault) || fault.kind() == FaultKind.CLOCK_STEP;
+    }
+    return fault.target() == Fault.SERVER
+        ? fault.kind() != FaultKind.CLOCK_STEP
+        : fault.target() == holder.life.replica() && fault.kind().resetsConnections();
+  }
+
+  /** After a restore, etcd hands out again the revisions that followed the snapshot. */
+  Optional<String> lowerToken(Request earlier, Request later) {
+    return find(
+        fault ->
+            fault.kind() == FaultKind.RESTORE
+                && fault.overlaps(earlier.asked, earlier.started)
+                && later.started >= fault.start());
+  }
+
+  Optional<String> clockStep(long from, long to) {
+    return find(fault -> fault.kind() == FaultKind.CLOCK_STEP && fault.overlaps(from, to));
+  }
+
+  private Optional<String> find(Predicate<Fault> cause) {
+    return history.faults.stream().filter(cause).findFirst().map(fault -> fault.kind().label());
+  }
+}
