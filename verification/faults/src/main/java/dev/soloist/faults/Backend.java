@@ -10,7 +10,6 @@ import dev.soloist.servers.MySqlServer;
 import dev.soloist.servers.Server;
 import dev.soloist.servers.TcpProxy;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -27,7 +26,7 @@ abstract class Backend implements AutoCloseable {
     }
   }
 
-  static Backend launch(Store store, Path folder) {
+  static Backend launch(Store store) throws IOException {
     return switch (store) {
       case POSTGRES, POSTGRES_ADVISORY -> PostgresBackend.launch(store);
       case REDIS -> SentinelBackend.launch();
@@ -38,7 +37,7 @@ abstract class Backend implements AutoCloseable {
       case H2 -> new SqlBackend(H2Server.launch());
       case MONGODB -> MongoBackend.launch();
       case KUBERNETES -> KubernetesBackend.launch();
-      case FILE, MARKER, MARKER_TIME_ONLY -> new FolderBackend(store, folder.resolve("locks"));
+      case FILE, MARKER, MARKER_TIME_ONLY -> new FolderBackend(store);
     };
   }
 

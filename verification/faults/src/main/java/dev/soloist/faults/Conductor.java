@@ -46,7 +46,7 @@ final class Conductor {
     }
     Path scratch = Files.createTempDirectory("soloist-faults-");
     try (Journal journal = new Journal(absolute, Journal.CONDUCTOR);
-        Backend backend = Backend.launch(plan.store(), absolute);
+        Backend backend = Backend.launch(plan.store());
         Counters counters = new Counters(journal)) {
       Conductor conductor = new Conductor(plan, backend, journal);
       try {

@@ -3,6 +3,7 @@ package dev.soloist.faults;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.SYNC;
+import static java.util.Objects.requireNonNull;
 
 import dev.soloist.servers.Server;
 import java.io.IOException;
@@ -10,16 +11,20 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.springframework.util.FileSystemUtils;
 
-/** A folder of lock files or marker files. It has no server, and no link that could fail. */
+/**
+ * A folder of lock files or marker files. It has no server, and no link that could fail. It is in
+ * memory, since no fault crashes the machine and a disk would only add load.
+ */
 final class FolderBackend extends Backend {
   private final Store store;
   private final Path locks;
 
-  FolderBackend(Store store, Path locks) {
+  FolderBackend(Store store) throws IOException {
     super(List.of());
     this.store = store;
-    this.locks = locks;
+    this.locks = Files.createTempDirectory(Path.of("/dev/shm"), "soloist-faults-").resolve("locks");
   }
 
   @Override
@@ -58,5 +63,7 @@ final class FolderBackend extends Backend {
   }
 
   @Override
-  void closeServers() {}
+  void closeServers() {
+    FileSystemUtils.deleteRecursively(requireNonNull(locks.getParent()).toFile());
+  }
 }
