@@ -58,9 +58,18 @@ final class HistoryChecks {
             Promise.HISTORY,
             run.started,
             job.name() + ": no entry for " + run,
-            limits.lostData(run.asked, written + Operator.READING_PERIOD));
+            limits.lostData(run.asked, readBy(written, entries)));
       }
     }
+  }
+
+  /** Returns by when the operator had read what was written then. An outage delays a reading. */
+  private static long readBy(long written, List<Event> entries) {
+    return entries.stream()
+        .mapToLong(Event::time)
+        .filter(time -> time > written + Operator.READING_PERIOD)
+        .min()
+        .orElse(Request.NEVER);
   }
 
   private static boolean fits(Event entry, Request request) {

@@ -63,7 +63,7 @@ class ShortPassTest {
     for (Promise promise : Promise.values()) {
       assertThat(verdict.failures(promise))
           .as(promise + " in\n" + output)
-          .anyMatch(failure -> failure.detail().startsWith(Defects.target(promise)));
+          .anyMatch(failure -> failure.detail().matches(Defects.target(promise) + "[: ].*"));
     }
     String report = Files.readString(folder.resolve("report.txt"));
     assertThat(execute("check", folder.toString())).isOne();
