@@ -29,7 +29,8 @@ class ShortPassTest {
   private final StringWriter output = new StringWriter();
 
   @ParameterizedTest
-  @EnumSource(names = {"REDIS", "POSTGRES", "POSTGRES_ADVISORY", "MARIADB"})
+  @EnumSource(
+      names = {"REDIS", "POSTGRES", "POSTGRES_ADVISORY", "ETCD", "MARIADB", "MARKER_TIME_ONLY"})
   void aStoreKeepsItsPromisesUnderOneFaultOfEachKind(Store store) throws Exception {
     int kinds = (int) Arrays.stream(FaultKind.values()).filter(store::suffers).count();
     Plan plan = new Plan(store, 1, 8, kinds, 2, Set.of());
