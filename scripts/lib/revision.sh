@@ -8,6 +8,7 @@ run_maven() {
 # libraries TREE: prints the folders of the library modules that users get.
 libraries() {
   (cd "$1" && grep -L maven.deploy.skip {lock-core,adapters}/*/pom.xml | sed 's,/pom.xml$,,')
+  [[ ! -f $1/dashboard/pom.xml ]] || echo dashboard
 }
 
 # build_libraries TREE [MODULE...]: builds the libraries of a source tree, and those modules.

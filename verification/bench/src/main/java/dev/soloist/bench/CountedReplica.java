@@ -23,8 +23,9 @@ final class CountedReplica implements AutoCloseable {
           "toString", "hashCode", "equals", "expiresHolders", "reportLossesTo", "clockPrecision");
 
   record Call(String operation, Thread thread) {
-    boolean isHeartbeat() {
-      return thread.getName().startsWith("soloist-heartbeat");
+    /** A heartbeat, or a look for operators' requests. Neither depends on the number of jobs. */
+    boolean isPoll() {
+      return thread.getName().matches("soloist-(heartbeat|requests).*");
     }
 
     /** An acquire writes only if it is granted, and then a release follows. */

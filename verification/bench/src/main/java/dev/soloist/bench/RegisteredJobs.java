@@ -124,8 +124,8 @@ final class RegisteredJobs {
             });
       }
       sleepUntil(time.minus(PERIOD.dividedBy(4)));
-      List<Call> won = withoutHeartbeats(winner.callsAfter(winnerFrom));
-      List<Call> lost = withoutHeartbeats(loser.callsAfter(loserFrom));
+      List<Call> won = withoutPolls(winner.callsAfter(winnerFrom));
+      List<Call> lost = withoutPolls(loser.callsAfter(loserFrom));
       return cells(
           variant.name(),
           beforeStart / (double) FIRINGS,
@@ -142,7 +142,7 @@ final class RegisteredJobs {
       for (int i = 0; i < IDLE_JOBS; i++) {
         register(replica, ScheduledJob.of(variant.name() + i, daily, variant.options()));
       }
-      await(() -> count(withoutHeartbeats(replica.calls()), Call::isWrite) >= IDLE_JOBS);
+      await(() -> count(withoutPolls(replica.calls()), Call::isWrite) >= IDLE_JOBS);
       // The first heartbeats come faster.
       sleepUntil(Instant.now().plusSeconds(10));
       List<Call> atStart = replica.calls();
@@ -152,7 +152,7 @@ final class RegisteredJobs {
       double seconds = Duration.between(from, Instant.now()).toMillis() / 1000.0;
       return cells(
           variant.name(),
-          withoutHeartbeats(atStart).size() / (double) IDLE_JOBS,
+          withoutPolls(atStart).size() / (double) IDLE_JOBS,
           calls.size() / seconds,
           count(calls, Call::isWrite) / seconds);
     }
@@ -215,8 +215,8 @@ final class RegisteredJobs {
     return run;
   }
 
-  private static List<Call> withoutHeartbeats(List<Call> calls) {
-    return calls.stream().filter(call -> !call.isHeartbeat()).toList();
+  private static List<Call> withoutPolls(List<Call> calls) {
+    return calls.stream().filter(call -> !call.isPoll()).toList();
   }
 
   private static long count(List<Call> calls, Predicate<Call> which) {
