@@ -125,6 +125,8 @@ final class Conductor {
       tell(ReplicaMain.Order.IDLE);
       operator.takeEveryName(PATIENCE);
       closeLockers();
+      // The time after the last probe counts as a stall, in which no stop would be judged.
+      probe.awaitService(PATIENCE);
       operator.readHistories();
     }
   }
