@@ -196,7 +196,19 @@ final class Steps {
       throws SQLException {
     List<@Nullable Object> arguments = new ArrayList<>(Arrays.asList(timeout, session));
     arguments.addAll(arguments(request, locked));
-    return Boolean.parseBoolean(call(link, release, arguments.toArray()));
+    boolean wasLive = Boolean.parseBoolean(call(link, release, arguments.toArray()));
+    if (needsConfirming(request, wasLive)) {
+      // The key has been unlocked by now.
+      arguments.set(arguments.size() - 1, null);
+      Collections.addAll(arguments, config.namespace(), request.name(), request.holderId());
+      callAll(link, "confirm-end.sql", arguments.toArray());
+    }
+    return wasLive;
+  }
+
+  /** Returns whether a release with this reply must be followed by {@code confirm-end.sql}. */
+  static boolean needsConfirming(Release request, boolean wasLive) {
+    return !wasLive && request.schedule() != null;
   }
 
   /** Returns the arguments of {@code locks_v1_release}, from the name's key on. */
@@ -262,7 +274,8 @@ final class Steps {
         .time();
   }
 
-  private String callAll(Link link, String file, Object... arguments) throws SQLException {
+  private String callAll(Link link, String file, @Nullable Object... arguments)
+      throws SQLException {
     return installer.run(link, () -> link.queries(config.schema().sql(file), arguments)).get(0);
   }
 
