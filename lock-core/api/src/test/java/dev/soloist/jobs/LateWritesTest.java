@@ -14,6 +14,7 @@ import dev.soloist.jobs.HistoryEntry.Missed;
 import dev.soloist.jobs.JobRequest.Step;
 import dev.soloist.jobs.JobRequest.StepState;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -43,6 +44,10 @@ class LateWritesTest extends Replicas {
   private List<StepState> backfill(String firing, RequestOptions options) {
     JobRequest request = admin.backfill("billing", at(firing), at(firing), options);
     clock.advance(Duration.ofSeconds(4));
+    return statesOf(request);
+  }
+
+  private List<StepState> statesOf(JobRequest request) {
     return admin.request("billing", request.id()).orElseThrow().steps().stream()
         .map(Step::state)
         .toList();
@@ -129,6 +134,50 @@ class LateWritesTest extends Replicas {
     assertThat(billing().status().runs().get(0).outcome()).isEqualTo(Outcome.LOST);
     assertThat(backfill("1h", ASK)).containsExactly(expected);
     assertThat(runs).hasSize(threw ? 2 : 1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, NOT_ON_RECORD", "true, SUCCEEDED"})
+  void aRequestThatWaitsForARetryWhichLosesItsLockRunsOnlyIfThatThrew(
+      boolean threw, StepState expected) {
+    Node node = start("a");
+    List<JobRequest> requests = new ArrayList<>();
+    node.schedule(
+        ScheduledJob.of("billing", HOURLY, PLAIN.withRetries(1)),
+        lease -> {
+          if (runs.size() == 2) {
+            requests.add(admin.rerun("billing", at("1h"), ASK));
+            clock.advance(Duration.ofSeconds(4));
+            assertThat(statesOf(requests.get(0))).containsExactly(StepState.WAITING);
+            admin.forceRelease("billing");
+          }
+          if (runs.size() == 1 || (runs.size() == 2 && threw)) {
+            throw new IllegalStateException("the bank is down");
+          }
+        });
+    start("b")
+        .locker
+        .jobs()
+        .register(ScheduledJob.of("billing", HOURLY, PLAIN.withRetries(1)), firing -> {});
+    until("1h30m");
+    assertThat(statesOf(requests.get(0))).containsExactly(expected);
+    assertThat(runs).hasSize(threw ? 3 : 2);
+  }
+
+  @Test
+  void aWriteThatWaitsForItsNextTryIsMadeAtAShutdown() {
+    Node node = start("a");
+    node.schedule(
+        ScheduledJob.of("billing", HOURLY, PLAIN),
+        lease -> {
+          refuseRecords(node);
+          throw new IllegalStateException("the bank is down");
+        });
+    until("1h5s");
+    assertThat(attempts()).noneMatch(run -> run.exceptionMessage().isPresent());
+    node.link.heal();
+    node.stop();
+    assertThat(attempts().get(0).exceptionMessage()).contains("the bank is down");
   }
 
   @Test

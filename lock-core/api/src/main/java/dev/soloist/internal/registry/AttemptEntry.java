@@ -73,6 +73,13 @@ public record AttemptEntry(
   }
 
   /**
+   * A run that lost its lock may still have done all its work, unless it is known to have thrown.
+   */
+  public boolean wasLostWithoutThrowing() {
+    return outcome == Outcome.LOST && exceptionClass.isEmpty();
+  }
+
+  /**
    * Returns whether the other entry is a leftover of this same attempt: a first grant whose reply
    * was lost, which another replica saw and recorded before the request was repeated.
    */

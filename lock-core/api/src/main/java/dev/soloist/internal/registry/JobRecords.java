@@ -42,8 +42,8 @@ public final class JobRecords {
   /** The changes to come, by job. A job is here exactly while a write of it runs or is arranged. */
   private final Map<String, List<Change>> backlog = new HashMap<>();
 
-  /** How many of those jobs wait for the store to come back. */
-  private int failing;
+  /** Those of the jobs that wait for the store to come back, each with the length of its pause. */
+  private final Map<String, Long> failing = new HashMap<>();
 
   /** Those whose turn it is, in order. A writer takes as many as share a round trip. */
   private final Queue<String> ready = new ArrayDeque<>();
@@ -187,11 +187,7 @@ public final class JobRecords {
    * @param pause how long the job has just waited after a failure, or 0
    */
   private void flush(String job, long pause) {
-    List<Change> changes;
-    synchronized (this) {
-      changes = nextChanges(job);
-      failing -= pause > 0 ? 1 : 0;
-    }
+    List<Change> changes = nextChanges(job);
     try {
       writes.write(job, changes);
     } catch (LockStoreException e) {
@@ -225,19 +221,34 @@ public final class JobRecords {
     if (lastPause == 0) {
       warn(job, "could not be written, and is tried again. " + failure.getMessage());
     }
-    synchronized (this) {
-      failing++;
-    }
     long pause = Math.min(Math.max(FIRST_PAUSE, 2 * lastPause), LONGEST_PAUSE);
-    timeline.at(timeline.now() + pause, () -> inBackground(() -> flush(job, pause)));
+    synchronized (this) {
+      failing.put(job, pause);
+    }
+    timeline.at(timeline.now() + pause, () -> tryAgain(job));
+  }
+
+  private void tryAgain(String job) {
+    Long pause;
+    synchronized (this) {
+      pause = failing.remove(job);
+    }
+    if (pause != null) {
+      inBackground(() -> flush(job, pause));
+    }
+  }
+
+  private synchronized List<String> failingJobs() {
+    return List.copyOf(failing.keySet());
   }
 
   private static void warn(String job, String problem) {
     Log.LOG.log(Level.WARNING, "The history of job " + Settings.quote(job) + " " + problem);
   }
 
-  /** Waits for the changes that the store can take now. */
+  /** Tries the failed writes once more, and waits for the changes that the store can take now. */
   public void close() {
+    failingJobs().forEach(this::tryAgain);
     Threads.awaitCondition(CLOSING_TIME, this::isIdle);
     records.close();
     synchronized (this) {
@@ -248,6 +259,6 @@ public final class JobRecords {
   }
 
   private synchronized boolean isIdle() {
-    return backlog.size() == failing;
+    return backlog.size() == failing.size();
   }
 }

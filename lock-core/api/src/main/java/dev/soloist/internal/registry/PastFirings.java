@@ -94,21 +94,17 @@ public final class PastFirings {
     return attemptsAt(firing).isEmpty() && isUnclaimed(firing) && firing.isAfter(declared.floor());
   }
 
-  /**
-   * A run that lost its lock may still have done all its work. Only its entry shows if it threw.
-   */
+  /** A claim shows that its run was lost, but only the run's entry shows whether it threw. */
   private boolean wasLostWithoutThrowing(Instant firing) {
     List<AttemptEntry> attempts = attemptsAt(firing);
-    return attempts.stream()
-            .anyMatch(run -> run.outcome() == Outcome.LOST && run.exceptionClass().isEmpty())
-        || claimOf(firing)
-            .filter(own -> own.outcome() == Outcome.LOST)
-            .filter(
-                own ->
-                    attempts.stream()
-                        .noneMatch(
-                            run -> run.token() == own.token() && run.exceptionClass().isPresent()))
-            .isPresent();
+    if (attempts.stream().anyMatch(AttemptEntry::wasLostWithoutThrowing)) {
+      return true;
+    }
+    RunRecord own = claimOf(firing).orElse(null);
+    return own != null
+        && own.outcome() == Outcome.LOST
+        && attempts.stream()
+            .noneMatch(run -> run.token() == own.token() && run.exceptionClass().isPresent());
   }
 
   private boolean failedByTheHistory(Instant firing) {

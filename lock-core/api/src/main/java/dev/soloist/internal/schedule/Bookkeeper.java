@@ -16,6 +16,7 @@ import dev.soloist.internal.registry.SharedClock;
 import dev.soloist.jobs.CatchUp;
 import dev.soloist.jobs.HistoryEntry.Cause;
 import dev.soloist.jobs.HistoryEntry.Origin;
+import dev.soloist.jobs.JobRequest.StepState;
 import dev.soloist.jobs.Schedule;
 import java.time.Duration;
 import java.time.Instant;
@@ -307,10 +308,12 @@ final class Bookkeeper {
     Instant end = run.endedAt().orElse(run.startedAt());
     Instant firing = run.firing().orElse(end);
     if (run.outcome() == Outcome.SUCCEEDED) {
-      requests.afterSuccess(record, firing);
+      requests.leaveOut(record, firing, StepState.ALREADY_SUCCEEDED);
       if (requested) {
         retries.afterRequestedSuccess(record, firing, run.attempt());
       }
+    } else if (run.wasLostWithoutThrowing()) {
+      requests.leaveOut(record, firing, StepState.NOT_ON_RECORD);
     }
     Declared declared = record.find(schedule).orElse(null);
     if (declared == null) {

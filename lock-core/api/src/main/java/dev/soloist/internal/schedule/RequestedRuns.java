@@ -80,7 +80,7 @@ final class RequestedRuns {
     }
     RunRecord last = claims.last();
     if (last != null && last.outcome() == Outcome.SUCCEEDED) {
-      afterSuccess(record, last.firing());
+      leaveOut(record, last.firing(), StepState.ALREADY_SUCCEEDED);
     }
     record.dropOldRequests(now);
   }
@@ -141,8 +141,8 @@ final class RequestedRuns {
             after == null ? "" : " The one after is " + after + ".");
   }
 
-  /** Leaves a firing out of the requests that were made before it was known to have succeeded. */
-  void afterSuccess(JobRecord record, Instant firing) {
+  /** Leaves a firing out of the unforced requests that were made before it may have succeeded. */
+  void leaveOut(JobRecord record, Instant firing, StepState why) {
     ownIn(record)
         .filter(
             request -> request.isOpen() && !request.isForced() && request.kind() != Kind.TRIGGER)
@@ -151,8 +151,7 @@ final class RequestedRuns {
                 request.steps().stream()
                     .filter(step -> step.firing().equals(firing))
                     .filter(step -> step.state() == StepState.WAITING)
-                    .forEach(
-                        step -> request.change(step, StepState.ALREADY_SUCCEEDED, null, now())));
+                    .forEach(step -> request.change(step, why, null, now())));
   }
 
   /** The request that progressed least recently comes first, so a backfill cannot starve others. */
