@@ -9,7 +9,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.function.BiPredicate;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,18 +98,20 @@ final class Batch {
   }
 
   private static <S> List<S> unanswered(
-      List<S> asked, Iterator<String> replies, BiPredicate<S, String> answer) {
+      List<S> asked, Iterator<String> replies, BiConsumer<S, String> answer) {
     List<S> passedOver = new ArrayList<>();
     for (S step : asked) {
       String reply = replies.next();
-      if (reply.isEmpty() || !answer.test(step, reply)) {
+      if (reply.isEmpty()) {
         passedOver.add(step);
+      } else {
+        answer.accept(step, reply);
       }
     }
     return passedOver;
   }
 
-  private boolean acquired(
+  private void acquired(
       BatchStep<AcquireRequest, AcquireResult> step, String reply, Session.@Nullable Open session) {
     AcquireRequest request = step.request();
     try {
@@ -119,11 +121,9 @@ final class Batch {
     } catch (SQLException damaged) {
       step.fail(lostReply != null ? lostReply : Errors.ofStep(config, damaged));
     }
-    return true;
   }
 
-  /** Returns false to leave the step to the single call, since a release is safe to repeat. */
-  private boolean released(
+  private void released(
       BatchStep<Release, Boolean> step, String reply, Session.@Nullable Open session) {
     boolean wasLive = Boolean.parseBoolean(reply);
     if (session != null) {
@@ -132,11 +132,9 @@ final class Batch {
     if (session == null && !wasLive && lostReply != null) {
       // The first try may have been the release, so this is no sign of a lost lease.
       step.fail(lostReply);
-    } else if (Steps.needsConfirming(step.request(), wasLive)) {
-      return false;
-    } else {
+    } else if (!Steps.needsConfirming(step.request(), wasLive)) {
+      // Otherwise it is left to the single call, since a release is safe to repeat.
       step.answer(wasLive);
     }
-    return true;
   }
 }

@@ -168,6 +168,9 @@ final class PostgresAdvisoryLockStore extends TableStore {
                   steps.release(
                       session.link, session.key, release, session.held.get(release.holderId()));
               session.held.remove(release.holderId());
+              if (Steps.needsConfirming(release, wasLive)) {
+                steps.confirmEnd(session.link, session.key, release);
+              }
               return wasLive;
             });
   }

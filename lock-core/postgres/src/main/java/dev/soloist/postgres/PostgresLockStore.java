@@ -131,7 +131,11 @@ public final class PostgresLockStore extends TableStore {
             Need.RELEASE,
             link -> {
               try {
-                return steps.release(link, null, release, null);
+                boolean live = steps.release(link, null, release, null);
+                if (Steps.needsConfirming(release, live)) {
+                  steps.confirmEnd(link, null, release);
+                }
+                return live;
               } catch (SQLException e) {
                 replyLost.compareAndSet(false, Errors.isDisconnect(e));
                 throw e;

@@ -196,19 +196,20 @@ final class Steps {
       throws SQLException {
     List<@Nullable Object> arguments = new ArrayList<>(Arrays.asList(timeout, session));
     arguments.addAll(arguments(request, locked));
-    boolean wasLive = Boolean.parseBoolean(call(link, release, arguments.toArray()));
-    if (needsConfirming(request, wasLive)) {
-      // The key has been unlocked by now.
-      arguments.set(arguments.size() - 1, null);
-      Collections.addAll(arguments, config.namespace(), request.name(), request.holderId());
-      callAll(link, "confirm-end.sql", arguments.toArray());
-    }
-    return wasLive;
+    return Boolean.parseBoolean(call(link, release, arguments.toArray()));
   }
 
-  /** Returns whether a release with this reply must be followed by {@code confirm-end.sql}. */
+  /** Returns whether a release with this reply must be followed by {@link #confirmEnd}. */
   static boolean needsConfirming(Release request, boolean wasLive) {
     return !wasLive && request.schedule() != null;
+  }
+
+  /** Waits for a synchronous standby to have the end of a run; see {@code confirm-end.sql}. */
+  void confirmEnd(Link link, @Nullable Long session, Release request) throws SQLException {
+    List<@Nullable Object> arguments = new ArrayList<>(Arrays.asList(timeout, session));
+    arguments.addAll(arguments(request, null));
+    Collections.addAll(arguments, request.holderId(), request.holderId());
+    callAll(link, "confirm-end.sql", arguments.toArray());
   }
 
   /** Returns the arguments of {@code locks_v1_release}, from the name's key on. */

@@ -505,7 +505,7 @@ begin
       perform pg_notify('soloist', p_namespace || '/' || p_name);
     end if;
   elsif p_schedule is not null then
-    -- For replicas of 0.1.0, which do not run confirm-end.sql. That file gives the reason.
+    -- For replicas of 0.1.0, which do not run confirm-end.sql. Locking a row counts as writing.
     perform from soloist.locks_runs
       where namespace = p_namespace and name = p_name and holder_id = p_id for update;
   end if;

@@ -35,17 +35,21 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Execution(ExecutionMode.CONCURRENT)
 class RepeatedReleaseTest {
   private static final Duration LONG = Duration.ofMinutes(10);
-  private static final Release END =
-      new Release("job", "id", Duration.ZERO, "default", Outcome.SUCCEEDED);
   private static final String WAITING =
       "select count(*) from pg_stat_activity where wait_event = 'SyncRep'";
   private static final Path DUMP_OF_0_1_0 =
       Path.of("../../verification/release/src/test/resources/format-1/postgres.sql");
 
-  @ParameterizedTest(name = "{0}, functions of 0.1.0: {1}, in a batch: {2}")
-  @CsvSource({"LEASES, false, false", "LEASES, true, false", "ADVISORY, true, true"})
+  /** Without an outcome, the release gives the claim back and leaves no row of its run. */
+  @ParameterizedTest(name = "{0}, functions of 0.1.0: {1}, in a batch: {2}, outcome: {3}")
+  @CsvSource({
+    "LEASES, true, false, SUCCEEDED",
+    "ADVISORY, true, true, SUCCEEDED",
+    "LEASES, false, true,"
+  })
   void theEndOfARunIsNotConfirmedAgainWithoutTheSynchronousStandby(
-      Kind kind, boolean oldFunctions, boolean batched) throws SQLException, IOException {
+      Kind kind, boolean oldFunctions, boolean batched, Outcome outcome)
+      throws SQLException, IOException {
     try (PostgresServer server = PostgresServer.launch();
         LockStore store = LockStore.open(StoreUrl.parse(kind.url(server.url()) + "?timeout=5s"));
         Connection admin = DriverManager.getConnection(server.jdbcUrl());
@@ -58,8 +62,9 @@ class RepeatedReleaseTest {
       store.acquire(
           new AcquireRequest(
               "job", "id", LockMode.EXCLUSIVE, owner, LONG, Duration.ZERO, false, claim));
-      assertThat(store.release(END)).isTrue();
-      assertThat(store.release(END)).isFalse();
+      Release end = new Release("job", "id", Duration.ZERO, "default", outcome);
+      assertThat(store.release(end)).isTrue();
+      assertThat(store.release(end)).isFalse();
 
       sql.execute("alter system set synchronous_standby_names = 'absent'");
       sql.execute("select pg_reload_conf()");
@@ -69,7 +74,7 @@ class RepeatedReleaseTest {
           .pollInSameThread()
           .untilAsserted(
               () ->
-                  assertThatThrownBy(() -> repeat(store, batched))
+                  assertThatThrownBy(() -> repeat(store, end, batched))
                       .matches(e -> e instanceof LockStoreException known && known.isInDoubt()));
       try (ResultSet waiting = sql.executeQuery(WAITING)) {
         assertThat(waiting.next() && waiting.getInt(1) > 0).isTrue();
@@ -77,8 +82,8 @@ class RepeatedReleaseTest {
     }
   }
 
-  private static void repeat(LockStore store, boolean batched) {
-    RecordingStep<Release, Boolean> step = new RecordingStep<>(END);
+  private static void repeat(LockStore store, Release end, boolean batched) {
+    RecordingStep<Release, Boolean> step = new RecordingStep<>(end);
     if (batched) {
       store.batcher("job").orElseThrow().run(List.of(), List.of(step));
     }
