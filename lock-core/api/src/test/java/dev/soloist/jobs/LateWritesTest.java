@@ -164,6 +164,27 @@ class LateWritesTest extends Replicas {
     assertThat(runs).hasSize(threw ? 3 : 2);
   }
 
+  @ParameterizedTest
+  @CsvSource({"false, 2", "true, 3"})
+  void aRetryThatWaitsForARequestWhichLosesItsLockRunsOnlyIfThatThrew(boolean threw, int expected) {
+    JobOptions options = PLAIN.withRetries(1).withRetryBackoff(Duration.ofMinutes(10));
+    start("a")
+        .schedule(
+            ScheduledJob.of("billing", HOURLY, options),
+            lease -> {
+              if (runs.size() == 2) {
+                admin.forceRelease("billing");
+              }
+              if (runs.size() == 1 || (runs.size() == 2 && threw)) {
+                throw new IllegalStateException("the bank is down");
+              }
+            });
+    until("1h1m");
+    assertThat(backfill("1h", ASK)).containsExactly(StepState.FAILED);
+    until("1h30m");
+    assertThat(runs).hasSize(expected);
+  }
+
   @Test
   void aWriteThatWaitsForItsNextTryIsMadeAtAShutdown() {
     Node node = start("a");

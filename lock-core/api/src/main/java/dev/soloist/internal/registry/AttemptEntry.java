@@ -75,8 +75,13 @@ public record AttemptEntry(
   /**
    * A run that lost its lock may still have done all its work, unless it is known to have thrown.
    */
-  public boolean wasLostWithoutThrowing() {
+  boolean wasLostWithoutThrowing() {
     return outcome == Outcome.LOST && exceptionClass.isEmpty();
+  }
+
+  /** Returns whether it has ended in a way after which only force may run its firing again. */
+  public boolean mayHaveSucceeded() {
+    return outcome == Outcome.SUCCEEDED || wasLostWithoutThrowing();
   }
 
   /**

@@ -307,13 +307,13 @@ final class Bookkeeper {
     }
     Instant end = run.endedAt().orElse(run.startedAt());
     Instant firing = run.firing().orElse(end);
-    if (run.outcome() == Outcome.SUCCEEDED) {
-      requests.leaveOut(record, firing, StepState.ALREADY_SUCCEEDED);
+    if (run.mayHaveSucceeded()) {
+      boolean sure = run.outcome() == Outcome.SUCCEEDED;
+      requests.leaveOut(
+          record, firing, sure ? StepState.ALREADY_SUCCEEDED : StepState.NOT_ON_RECORD);
       if (requested) {
         retries.afterRequestedSuccess(record, firing, run.attempt());
       }
-    } else if (run.wasLostWithoutThrowing()) {
-      requests.leaveOut(record, firing, StepState.NOT_ON_RECORD);
     }
     Declared declared = record.find(schedule).orElse(null);
     if (declared == null) {

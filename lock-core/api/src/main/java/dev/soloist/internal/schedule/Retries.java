@@ -66,7 +66,7 @@ final class Retries {
         .findAny();
   }
 
-  /** A firing that an operator's request has made succeed needs no retry. */
+  /** A firing that an operator's request may have made succeed gets no retry. */
   void afterRequestedSuccess(JobRecord record, Instant firing, int attempt) {
     record.handleRepeated(schedule.id(), firing, attempt - 1);
     ownIn(record).stream()
@@ -142,7 +142,7 @@ final class Retries {
       String how = crashed ? " did not finish, and maxAttempts allows no other" : " was the last";
       giveUp(record, taken.firing(), "attempt " + taken.attempt() + how);
     }
-    if (run.outcome() == Outcome.SUCCEEDED) {
+    if (!threw && run.mayHaveSucceeded()) {
       // Its end may come so late that it was taken for a crash, and another attempt is waiting.
       ownIn(record).stream()
           .filter(retry -> retry.taker() == null && retry.firing().equals(taken.firing()))
