@@ -103,6 +103,12 @@ class GrowthTest {
         Locker locker = Locker.open(patient(link.url(), "many"))) {
       LockOptions options = LockOptions.defaults().withLease(length);
       List<Lease> leases = inParallel(10_000, name -> locker.acquire(name, options));
+      // Taking them at once needs more threads, as many as the machine's stalls call for.
+      eventually()
+          .until(
+              () ->
+                  threads().stream()
+                      .noneMatch(t -> !before.contains(t) && t.getName().equals("soloist-batch")));
 
       eventually()
           .pollInterval(Duration.ofMillis(200))

@@ -119,6 +119,12 @@ class CostTest extends StoreTestBase {
             .stream()
             .flatMap(List::stream)
             .toList();
+    // Taking them at once needs more threads, as many as the machine's stalls call for.
+    eventually()
+        .until(
+            () ->
+                Thread.getAllStackTraces().keySet().stream()
+                    .noneMatch(t -> !before.contains(t) && t.getName().equals("soloist-batch")));
     long end = System.nanoTime() + Duration.ofSeconds(30).toNanos();
 
     eventually()
@@ -128,7 +134,7 @@ class CostTest extends StoreTestBase {
               assertThat(Thread.getAllStackTraces().keySet())
                   .filteredOn(
                       thread -> !before.contains(thread) && thread.getName().startsWith("soloist"))
-                  .hasSizeBetween(1, 8);
+                  .hasSizeBetween(1, 6);
               assertThat(
                       Integer.parseInt(
                           sql(

@@ -92,6 +92,12 @@ class CostTest {
     Set<Thread> others = soloistThreads();
     try (Locker locker = Locker.open(patient(server.url()))) {
       List<Lease> leases = hold(locker, lease);
+      // Taking them at once needs more threads, as many as the machine's stalls call for.
+      eventually()
+          .until(
+              () ->
+                  soloistThreads().stream()
+                      .noneMatch(t -> !others.contains(t) && t.getName().equals("soloist-batch")));
       long calls = scriptCalls(server);
       long start = System.nanoTime();
       AtomicLong mostThreads = new AtomicLong();
@@ -110,7 +116,7 @@ class CostTest {
 
       assertThat(leases).allMatch(Lease::isHeld);
       assertThat(server.cli("DBSIZE")).isEqualTo("10002");
-      assertThat(mostThreads.get()).isBetween(1L, 8L);
+      assertThat(mostThreads.get()).isBetween(1L, 6L);
       assertThat(Support.connections(server)).isBetween(1L, 8L);
       assertThat(perSecond).isBetween(1.0, 20.0);
     }
