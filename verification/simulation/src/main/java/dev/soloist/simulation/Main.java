@@ -92,6 +92,10 @@ final class Main implements Callable<Integer> {
         report.violations().stream()
             .limit(VIOLATIONS_SHOWN)
             .forEach(violation -> out.println("  " + violation));
+        if (report.countOf(Report.FIRINGS) == 0) {
+          // A core that cannot start would never reach the number of firings.
+          break;
+        }
       }
       if ((next - seed) % SEEDS_PER_PROGRESS_LINE == 0) {
         out.printf(

@@ -46,6 +46,17 @@ public final class SimPool extends ScheduledThreadPoolExecutor {
     this(threads, queue.remainingCapacity(), onRejection);
   }
 
+  /** Replaces the constructor of a pool that starts a thread whenever none is idle. */
+  public SimPool(
+      int coreThreads,
+      int threads,
+      long keepAlive,
+      TimeUnit unit,
+      BlockingQueue<Runnable> queue,
+      ThreadFactory factory) {
+    this(threads);
+  }
+
   private SimPool(int threads, int backlog, RejectedExecutionHandler onRejection) {
     super(0, onRejection);
     this.threads = threads;
