@@ -13,6 +13,7 @@ import dev.soloist.jobs.HistoryEntry.Cause;
 import dev.soloist.jobs.HistoryEntry.Missed;
 import dev.soloist.jobs.JobRequest.Step;
 import dev.soloist.jobs.JobRequest.StepState;
+import dev.soloist.spi.AcquireResult;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -183,6 +184,47 @@ class LateWritesTest extends Replicas {
     assertThat(backfill("1h", ASK)).containsExactly(StepState.FAILED);
     until("1h30m");
     assertThat(runs).hasSize(expected);
+  }
+
+  @Test
+  void aRetryEndsAClaimWhoseReleaseIsLateSoThatNoRerunRepeatsIt() {
+    Node node = start("a");
+    Node other = start("b");
+    // The window ends before the lease does, so the retry comes before any rerun.
+    Duration window = Duration.ofSeconds(5);
+    JobOptions options =
+        PLAIN.withRetries(1).withMaxAttempts(2).withStartWithin(window).withCatchUpWindow(window);
+    node.schedule(
+        ScheduledJob.of("billing", HOURLY, options),
+        lease -> {
+          if (lease.attempt() == 1) {
+            refuseReleasesUntilTheNextGrant(node);
+            throw new IllegalStateException("the bank is down");
+          }
+        });
+    until("1h");
+    while (runs.size() < 2 && clock.instant().isBefore(at("1h5m"))) {
+      clock.advance(Duration.ofMillis(10));
+    }
+    other.locker.jobs().run("billing", Firing.at(at("1h")), PLAIN.withMaxAttempts(2), other::note);
+    assertThat(attempts())
+        .extracting(HistoryEntry.Attempt::origin)
+        .containsExactly(HistoryEntry.Origin.SCHEDULE, HistoryEntry.Origin.RETRY);
+    assertThat(runs).extracting(Run::node).containsExactly("a", "a");
+  }
+
+  private static void refuseReleasesUntilTheNextGrant(Node node) {
+    node.link.script =
+        (method, call) -> {
+          if (method.equals("release")) {
+            throw LockStoreException.refused("connection refused", null);
+          }
+          Object reply = call.get();
+          if (reply instanceof AcquireResult.Granted) {
+            node.link.heal();
+          }
+          return reply;
+        };
   }
 
   @Test
