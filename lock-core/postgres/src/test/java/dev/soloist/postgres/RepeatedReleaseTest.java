@@ -43,6 +43,7 @@ class RepeatedReleaseTest {
   /** Without an outcome, the release gives the claim back and leaves no row of its run. */
   @ParameterizedTest(name = "{0}, functions of 0.1.0: {1}, in a batch: {2}, outcome: {3}")
   @CsvSource({
+    "LEASES, false, false, SUCCEEDED",
     "LEASES, true, false, SUCCEEDED",
     "ADVISORY, true, true, SUCCEEDED",
     "LEASES, false, true,"
