@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a schedule's claims. If the newest is this replica's own and never ran, it is given back
@@ -84,9 +85,7 @@ final class ClaimReader {
     LockStatus own = inspect();
     RunRecord stray = job.lastRunIn(own).filter(this::isNeverStarted).orElse(null);
     if (stray != null) {
-      Release giveBack =
-          new Release(job.name(), stray.holderId(), Duration.ZERO, stray.schedule(), null);
-      StoreCalls.call(store, () -> store.release(giveBack));
+      release(stray, null);
       own = inspect();
     }
     List<LockStatus> statuses =
@@ -109,6 +108,25 @@ final class ClaimReader {
         running,
         own.holders().size() >= job.options().lock().mode().limit(),
         statuses.stream().anyMatch(LockStatus::paused));
+  }
+
+  /**
+   * Ends the claim of the run that a retry follows, whose release may not have reached the store.
+   * That claim looks like a crash, so {@code maxAttempts} would repeat the firing after the retry.
+   * No rerun can get in between, since the retry has the lock.
+   */
+  void endClaimBefore(ExtraRun retry) {
+    job.lastRunIn(inspect())
+        .filter(claim -> claim.outcome() == Outcome.UNFINISHED)
+        .filter(claim -> claim.firing().equals(retry.firing()) && claim.attempt() < retry.attempt())
+        .ifPresent(claim -> release(claim, Outcome.LOST));
+  }
+
+  /** Without an outcome, this gives the claim back. */
+  private void release(RunRecord claim, @Nullable Outcome outcome) {
+    Release release =
+        new Release(job.name(), claim.holderId(), Duration.ZERO, claim.schedule(), outcome);
+    StoreCalls.call(store, () -> store.release(release));
   }
 
   private Stream<RunRecord> realRuns(LockStatus status) {

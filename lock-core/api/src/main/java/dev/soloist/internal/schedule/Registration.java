@@ -4,7 +4,6 @@ import dev.soloist.Firing;
 import dev.soloist.JobRun;
 import dev.soloist.LockStoreException;
 import dev.soloist.Outcome;
-import dev.soloist.RunRecord;
 import dev.soloist.SkipReason;
 import dev.soloist.internal.job.Contests;
 import dev.soloist.internal.job.JobFiring;
@@ -12,15 +11,11 @@ import dev.soloist.internal.job.RunHistory;
 import dev.soloist.internal.job.RunObserver;
 import dev.soloist.internal.lease.StoreLease;
 import dev.soloist.internal.registry.AttemptEntry;
-import dev.soloist.internal.support.StoreCalls;
 import dev.soloist.jobs.HistoryEntry.Cause;
 import dev.soloist.jobs.HistoryEntry.Origin;
 import dev.soloist.jobs.JobRegistration;
 import dev.soloist.jobs.Schedule;
 import dev.soloist.spi.AcquireResult;
-import dev.soloist.spi.LockStore;
-import dev.soloist.spi.Release;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
@@ -176,26 +171,6 @@ final class Registration implements JobRegistration {
       tracker.backOff();
     }
 
-    /**
-     * The release of the run that threw may not have reached the store. Its claim then looks like a
-     * crash, and {@code maxAttempts} would repeat the firing after this retry. No rerun can get in
-     * between, since the retry has the lock.
-     */
-    private void endEarlierClaim() {
-      LockStore store = services.store();
-      RunRecord claim =
-          job.lastRunIn(StoreCalls.call(store, () -> store.inspect(job.name()))).orElse(null);
-      if (claim != null
-          && claim.outcome() == Outcome.UNFINISHED
-          && claim.firing().equals(extra.firing())
-          && claim.attempt() < extra.attempt()) {
-        Release end =
-            new Release(
-                job.name(), claim.holderId(), Duration.ZERO, claim.schedule(), Outcome.LOST);
-        StoreCalls.call(store, () -> store.release(end));
-      }
-    }
-
     @Override
     public @Nullable Run granted(StoreLease lease, int ignored) {
       ExtraRuns extras = tracker.bookkeeper.extras;
@@ -205,7 +180,7 @@ final class Registration implements JobRegistration {
           return null;
         }
         if (extra.requester() == null && job.options().maxAttempts() > 1) {
-          endEarlierClaim();
+          tracker.reader.endClaimBefore(extra);
         }
       } catch (LockStoreException e) {
         extras.putBack(extra, grant);

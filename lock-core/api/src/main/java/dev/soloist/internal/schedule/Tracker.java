@@ -45,13 +45,13 @@ final class Tracker {
   record Verdict(@Nullable String deferral, @Nullable AcquireResult refusal) {}
 
   final Bookkeeper bookkeeper;
+  final ClaimReader reader;
   private final Services services;
   private final SharedClock clock;
   private final ScheduledJob job;
   private final JobSettings options;
   private final Consumer<Firing> launcher;
   private final Instant start;
-  private final ClaimReader reader;
   private final Backlog backlog;
   private final Planner planner;
   private final RecordRefresh refresh = new RecordRefresh();
