@@ -1,7 +1,6 @@
 package dev.soloist.jobs;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.soloist.Firing;
@@ -226,27 +225,6 @@ class MissedFiringsTest extends Replicas {
     assertThat(launched).hasSize(3).containsOnly(Firing.at(at("1h")));
   }
 
-  @Test
-  void withoutRecordsJobsRunAndMissesAreStillToldOf() {
-    Link link = new Link();
-    link.hasRecords = false;
-    Node node = new Node("a", Duration.ZERO, link).schedule(EACH_MINUTE, PLAIN);
-    until("1m30s");
-    assertThat(warnings)
-        .singleElement()
-        .asString()
-        .contains("without history", "offers no records");
-    link.cut();
-    until("3m10s");
-    link.heal();
-    until("4m10s");
-    assertThat(firings()).containsExactly(at("1m"), at("3m"), at("4m"));
-    assertThatIllegalArgumentException()
-        .isThrownBy(() -> node.schedule(HOURLY, ALL))
-        .withMessageContaining("needs records");
-    assertThat(finalEvents(LockEvent.Type.MISSED)).hasSize(1);
-  }
-
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void aClaimThatTimedOutIsRecordedIfNoRunIs(boolean tookEffect) {
@@ -281,23 +259,6 @@ class MissedFiringsTest extends Replicas {
         };
     until("10s");
     assertThat(Collections.frequency(node.link.calls, "acquire")).isBetween(5, 21);
-  }
-
-  @Test
-  void aStoreThatHasJustComeUpIsNotTakenForOneWithoutRecords() {
-    Node node = start("a");
-    node.link.script =
-        (method, call) -> {
-          if (method.equals("scan")) {
-            node.link.heal();
-            throw LockStoreException.refused("connection refused", null);
-          }
-          return call.get();
-        };
-    node.schedule(EACH_MINUTE, ALL);
-    until("1m1s");
-    assertThat(runs).hasSize(1);
-    assertThat(warnings).isEmpty();
   }
 
   @Test

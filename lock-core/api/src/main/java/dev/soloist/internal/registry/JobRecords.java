@@ -191,8 +191,10 @@ public final class JobRecords {
     try {
       writes.write(job, changes);
     } catch (LockStoreException e) {
-      if (!records.areMissing(e)) {
-        tryLater(job, pause, e);
+      boolean refused = records.seemMissing();
+      if (!refused || !records.missing.areSurelyMissing()) {
+        // A refusal has one warning for all jobs.
+        tryLater(job, pause, refused ? null : e);
         return;
       }
       // The log and the listeners are still told.
@@ -217,8 +219,8 @@ public final class JobRecords {
     arrange(job);
   }
 
-  private void tryLater(String job, long lastPause, Throwable failure) {
-    if (lastPause == 0) {
+  private void tryLater(String job, long lastPause, @Nullable Throwable failure) {
+    if (lastPause == 0 && failure != null) {
       warn(job, "could not be written, and is tried again. " + failure.getMessage());
     }
     long pause = Math.min(Math.max(FIRST_PAUSE, 2 * lastPause), LONGEST_PAUSE);
@@ -248,6 +250,7 @@ public final class JobRecords {
 
   /** Tries the failed writes once more, and waits for the changes that the store can take now. */
   public void close() {
+    records.missing.allowLastTry();
     failingJobs().forEach(this::tryAgain);
     Threads.awaitCondition(CLOSING_TIME, this::isIdle);
     records.close();

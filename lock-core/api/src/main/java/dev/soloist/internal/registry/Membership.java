@@ -141,7 +141,7 @@ public final class Membership {
         jobs.onRejoined();
       }
     } catch (LockStoreException e) {
-      if (!records.areMissing(e)) {
+      if (!records.seemMissing()) {
         throw e;
       }
       missingRecords = e;

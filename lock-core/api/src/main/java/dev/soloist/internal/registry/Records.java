@@ -4,14 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.soloist.LockStoreException;
 import dev.soloist.internal.batch.RecordSteps;
-import dev.soloist.internal.support.Log;
 import dev.soloist.internal.support.StoreCalls;
 import dev.soloist.internal.time.Timeline;
 import dev.soloist.spi.LockStore;
 import dev.soloist.spi.RecordStore;
 import dev.soloist.spi.Settings;
-import java.lang.System.Logger.Level;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
@@ -21,63 +18,33 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Calls a store's records, and tells a store that has none, or may not use them, from an outage.
- */
+/** Reads and writes a store's records, alone or in batches. */
 public final class Records {
   private static final int PAGE = 200;
   private static final int MAX_CONFLICTS = 100;
 
-  private static final long MISSING_FOR = Duration.ofSeconds(30).toNanos();
-
+  final MissingRecords missing;
   private final LockStore store;
-  private final Timeline timeline;
   private final RecordSteps steps = new RecordSteps();
-
-  private final AtomicBoolean warned = new AtomicBoolean();
 
   /** The records, once the store has taken a write. */
   private volatile @Nullable RecordStore written;
 
-  private volatile @Nullable Missing missing;
-
-  /** A refusal that stands for a while, so that the server's log is not filled with repeats. */
-  private record Missing(LockStoreException failure, long until) {}
-
   public Records(LockStore store, Timeline timeline) {
     this.store = store;
-    this.timeline = timeline;
+    this.missing = new MissingRecords(store, timeline);
   }
 
   private <T> T call(Function<RecordStore, T> step) {
-    Missing known = missing;
-    if (known != null && timeline.now() < known.until()) {
-      throw known.failure();
-    }
-    Supplier<T> call = () -> step.apply(store.records().orElseThrow(this::none));
-    try {
-      return StoreCalls.call(store, call);
-    } catch (LockStoreException e) {
-      if (written != null || e.isInDoubt() || store.records().isEmpty() || !answers()) {
-        throw e;
-      }
-      // The store may only just have come up, which must not pass for a missing privilege.
-      return StoreCalls.call(store, call);
-    }
-  }
-
-  private LockStoreException none() {
-    return LockStoreException.refused(
-        "The store " + store + " offers no records. Use one that implements LockStore.records().",
-        null);
+    return written == null
+        ? missing.call(step)
+        : StoreCalls.call(store, () -> step.apply(store.records().orElseThrow()));
   }
 
   RecordStore.Read read(String key) {
@@ -88,6 +55,9 @@ public final class Records {
     return call(
         records -> {
           Optional<String> reply = steps.write(records, new RecordStore.Write(key, value, version));
+          if (written == null) {
+            missing.noteWritten();
+          }
           written = records;
           return reply;
         });
@@ -195,33 +165,8 @@ public final class Records {
     steps.close();
   }
 
-  /**
-   * Returns whether a failure means that there are no records to be had, and warns once if so: none
-   * was ever written, and the store answers but refuses them.
-   */
-  boolean areMissing(LockStoreException failure) {
-    Missing known = missing;
-    if (known != null && known.failure().equals(failure)) {
-      return true;
-    }
-    if (written != null || failure.isInDoubt() || (store.records().isPresent() && !answers())) {
-      return false;
-    }
-    missing = new Missing(failure, timeline.now() + MISSING_FOR);
-    if (!warned.getAndSet(true)) {
-      Log.LOG.log(
-          Level.WARNING,
-          "Jobs run without history, registry, catch-up and retries. " + failure.getMessage());
-    }
-    return true;
-  }
-
-  private boolean answers() {
-    try {
-      StoreCalls.call(store, store::ping);
-      return true;
-    } catch (LockStoreException e) {
-      return false;
-    }
+  /** Returns whether the call that has just failed points to a store without records. */
+  boolean seemMissing() {
+    return written == null && missing.seemMissing();
   }
 }

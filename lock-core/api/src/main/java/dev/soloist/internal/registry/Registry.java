@@ -46,7 +46,7 @@ public final class Registry {
     try {
       return read.get();
     } catch (LockStoreException e) {
-      if (records.areMissing(e)) {
+      if (records.seemMissing()) {
         return otherwise;
       }
       throw e;
