@@ -213,6 +213,43 @@ class LateWritesTest extends Replicas {
     assertThat(runs).extracting(Run::node).containsExactly("a", "a");
   }
 
+  /** The rerun's replica writes nothing to the job's record, as one of 0.1.0 would not. */
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aRetryGivesWayToARerunThatOnlyTheClaimShows(boolean endsBeforeTheRetry) {
+    Node node = start("a");
+    Duration window = Duration.ofSeconds(5);
+    JobOptions rerun = PLAIN.withMaxAttempts(2).withPermits(2);
+    JobOptions options =
+        rerun
+            .withRetries(1)
+            .withRetryBackoff(Duration.ofMinutes(2))
+            .withStartWithin(window)
+            .withCatchUpWindow(window);
+    node.schedule(
+        ScheduledJob.of("billing", HOURLY, options),
+        lease -> {
+          refuseReleasesUntilTheNextGrant(node);
+          throw new IllegalStateException("the bank is down");
+        });
+    until("1h1m");
+    Node other = start("b");
+    other
+        .locker
+        .jobs()
+        .run(
+            "billing",
+            Firing.at(at("1h")),
+            rerun,
+            lease -> {
+              other.note(lease);
+              until(endsBeforeTheRetry ? "1h1m1s" : "1h5m");
+            });
+    until("1h20m");
+    assertThat(runs).extracting(Run::node).containsExactly("a", "b");
+    assertThat(billing().pendingRetries()).isZero();
+  }
+
   private static void refuseReleasesUntilTheNextGrant(Node node) {
     node.link.script =
         (method, call) -> {

@@ -113,13 +113,26 @@ final class ClaimReader {
   /**
    * Ends the claim of the run that a retry follows, whose release may not have reached the store.
    * That claim looks like a crash, so {@code maxAttempts} would repeat the firing after the retry.
-   * No rerun can get in between, since the retry has the lock.
+   *
+   * @return the claim of a rerun that has got in first, if that runs or has ended
    */
-  void endClaimBefore(ExtraRun retry) {
-    job.lastRunIn(inspect())
-        .filter(claim -> claim.outcome() == Outcome.UNFINISHED)
-        .filter(claim -> claim.firing().equals(retry.firing()) && claim.attempt() < retry.attempt())
-        .ifPresent(claim -> release(claim, Outcome.LOST));
+  Optional<RunRecord> endClaimBefore(ExtraRun retry) {
+    LockStatus status = inspect();
+    RunRecord claim = job.lastRunIn(status).orElse(null);
+    if (claim == null || !claim.firing().equals(retry.firing())) {
+      return Optional.empty();
+    }
+    boolean open = claim.outcome() == Outcome.UNFINISHED;
+    if (claim.attempt() >= retry.attempt()) {
+      return !open || status.isRunning(claim) ? Optional.of(claim) : Optional.empty();
+    }
+    if (!open) {
+      return Optional.empty();
+    }
+    release(claim, Outcome.LOST);
+    // If the job allows overlap, the retry's lock did not keep a rerun out until now.
+    return job.lastRunIn(inspect())
+        .filter(next -> next.firing().equals(claim.firing()) && next.attempt() > claim.attempt());
   }
 
   /** Without an outcome, this gives the claim back. */

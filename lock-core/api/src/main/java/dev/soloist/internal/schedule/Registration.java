@@ -4,6 +4,7 @@ import dev.soloist.Firing;
 import dev.soloist.JobRun;
 import dev.soloist.LockStoreException;
 import dev.soloist.Outcome;
+import dev.soloist.RunRecord;
 import dev.soloist.SkipReason;
 import dev.soloist.internal.job.Contests;
 import dev.soloist.internal.job.JobFiring;
@@ -171,6 +172,15 @@ final class Registration implements JobRegistration {
       tracker.backOff();
     }
 
+    /** An unfinished rerun may yet be given back, so only one that has ended replaces the retry. */
+    private void giveWayTo(RunRecord rerun, ExtraRun.Grant grant) {
+      tracker.backOff();
+      tracker.bookkeeper.extras.putBack(extra, grant);
+      if (rerun.outcome() != Outcome.UNFINISHED) {
+        tracker.bookkeeper.rerunBegan(rerun.firing(), rerun.attempt());
+      }
+    }
+
     @Override
     public @Nullable Run granted(StoreLease lease, int ignored) {
       ExtraRuns extras = tracker.bookkeeper.extras;
@@ -180,7 +190,11 @@ final class Registration implements JobRegistration {
           return null;
         }
         if (extra.requester() == null && job.options().maxAttempts() > 1) {
-          tracker.reader.endClaimBefore(extra);
+          RunRecord rerun = tracker.reader.endClaimBefore(extra).orElse(null);
+          if (rerun != null) {
+            giveWayTo(rerun, grant);
+            return null;
+          }
         }
       } catch (LockStoreException e) {
         extras.putBack(extra, grant);
