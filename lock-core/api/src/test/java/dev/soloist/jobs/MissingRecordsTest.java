@@ -1,8 +1,10 @@
 package dev.soloist.jobs;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.soloist.LockAdmin;
 import dev.soloist.LockEvent;
 import dev.soloist.LockStoreException;
 import java.time.Duration;
@@ -132,6 +134,27 @@ class MissingRecordsTest extends Replicas {
     refuseRecords(node);
     until("3m30s");
     assertThat(warnings).anyMatch(line -> line.contains("missed"));
+  }
+
+  @Test
+  void anOperatorWhoMayNotWriteRecordsStillReadsThem() {
+    start("a").schedule(EACH_MINUTE, PLAIN);
+    until("1m10s");
+    Node operator = start("operator");
+    operator.link.script =
+        (method, call) -> {
+          if (method.equals("write")) {
+            throw LockStoreException.refused("permission denied", null);
+          }
+          return call.get();
+        };
+    LockAdmin readOnly = operator.locker.admin();
+    assertThatExceptionOfType(LockStoreException.class)
+        .isThrownBy(
+            () -> readOnly.trigger("billing", RequestOptions.defaults().withRequester("on-call")));
+    assertThat(readOnly.replicas()).hasSize(1);
+    assertThat(readOnly.history("billing")).hasSize(1);
+    assertThat(warnings).isEmpty();
   }
 
   @Test

@@ -9,6 +9,7 @@ import dev.soloist.spi.RecordStore;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,9 @@ final class MissingRecords {
 
   private volatile @Nullable Refusal refusal;
   private volatile boolean sure;
+
+  /** A refusal that starts no pause until a caller goes on without records. */
+  private final AtomicReference<@Nullable LockStoreException> newest = new AtomicReference<>();
 
   /** Stands in for calls during a pause, so that the server's log is not filled with repeats. */
   private record Refusal(LockStoreException failure, long pause, long until) {}
@@ -54,7 +58,7 @@ final class MissingRecords {
       return StoreCalls.call(store, call);
     } catch (LockStoreException e) {
       throwUnlessRefused(e);
-      noteRefusal(e);
+      newest.set(e);
       throw e;
     }
   }
@@ -67,6 +71,7 @@ final class MissingRecords {
 
   private void throwUnlessRefused(LockStoreException failure) {
     if (failure.isInDoubt() || (store.records().isPresent() && !answers())) {
+      newest.set(null);
       refusal = null;
       throw failure;
     }
@@ -82,7 +87,7 @@ final class MissingRecords {
   }
 
   /** Refusals that several threads meet at once count as one. */
-  private void noteRefusal(LockStoreException failure) {
+  private void pauseAfter(LockStoreException failure) {
     long now = timeline.now();
     Refusal last = refusal;
     if (last == null || now >= last.until()) {
@@ -95,7 +100,11 @@ final class MissingRecords {
   }
 
   /** Returns whether the call that has just failed was refused, and warns once if so. */
-  boolean seemMissing() {
+  synchronized boolean seemMissing() {
+    LockStoreException failure = newest.getAndSet(null);
+    if (failure != null) {
+      pauseAfter(failure);
+    }
     Refusal known = refusal;
     if (known != null && !warned.getAndSet(true)) {
       Log.LOG.log(

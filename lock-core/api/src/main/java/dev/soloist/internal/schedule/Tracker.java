@@ -282,7 +282,7 @@ final class Tracker {
   /** Brings the record up to date. A failure is thrown only if the record is required. */
   private void readRecord(
       Claims claims, Instant changedAt, boolean required, boolean requested, Instant now) {
-    boolean missing = services.membership().missingRecords() != null;
+    boolean missing = lacksRecords();
     Gap gap = requested && !missing ? takeMissed(now) : null;
     try {
       if (required || !missing) {
@@ -294,7 +294,8 @@ final class Tracker {
         }
       }
       synchronized (this) {
-        refresh.succeeded(claims.paused(), missing);
+        // Records that came back meanwhile have called declareAgain, which this must not undo.
+        refresh.succeeded(claims.paused(), missing && lacksRecords());
       }
     } catch (LockStoreException e) {
       bookkeeper.giveUp(gap);
@@ -308,6 +309,10 @@ final class Tracker {
         throw e;
       }
     }
+  }
+
+  private boolean lacksRecords() {
+    return services.membership().missingRecords() != null;
   }
 
   /** Has the record read, since an operator may have put a request in it. */
