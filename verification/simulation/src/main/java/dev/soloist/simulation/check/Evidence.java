@@ -89,7 +89,7 @@ public final class Evidence {
   }
 
   /** Returns them in the order of their starts. */
-  List<Run> runsOf(String name) {
+  public List<Run> runsOf(String name) {
     return listIn(runs, name);
   }
 

@@ -9,7 +9,9 @@ import dev.soloist.simulation.check.Job;
 import dev.soloist.simulation.check.Span;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** Pauses jobs and reads their history, from a process of its own, through the public API. */
 record Operator(World world, LockAdmin admin, List<Job> jobs) {
@@ -29,13 +31,18 @@ record Operator(World world, LockAdmin admin, List<Job> jobs) {
   }
 
   /**
-   * Reads each after about 40 firings, so that no entry is overwritten unseen, and all at the end.
+   * Reads each after 40 firings, so that no entry is overwritten unseen, and all at the end. A job
+   * that catches up fills its history faster, so it is also read after 70 runs.
    */
   void readHistoriesUntil(Instant end) {
-    for (int round = 1; world.now().plusSeconds(40).isBefore(end); round++) {
-      World.sleep(seconds(40));
+    Map<Job, Integer> runsSeen = new HashMap<>();
+    for (int second = 1; world.now().plusSeconds(1).isBefore(end); second++) {
+      World.sleep(seconds(1));
       for (Job job : jobs) {
-        if (round % job.period().toSeconds() == 0) {
+        int runs = world.evidence().runsOf(job.name()).size();
+        if (second % (40 * job.period().toSeconds()) == 0
+            || runs - runsSeen.getOrDefault(job, 0) >= 70) {
+          runsSeen.put(job, runs);
           readHistory(job);
         }
       }
