@@ -95,7 +95,7 @@ public interface JobRequest {
     RUNNING,
     /** It ran and returned. */
     SUCCEEDED,
-    /** It threw, crashed or lost its lease. */
+    /** It threw, crashed or lost its lease. A replica that was only cut off may yet correct it. */
     FAILED,
     /** It is left out, since it had succeeded. {@link RequestOptions#withForce} runs it. */
     ALREADY_SUCCEEDED,

@@ -187,6 +187,24 @@ class LateWritesTest extends Replicas {
   }
 
   @Test
+  void aRequestThatWasTakenForCrashedSucceedsWhenItsReplicaReportsBack() {
+    Node node = start("a");
+    node.schedule(ScheduledJob.of("billing", HOURLY, PLAIN), lease -> node.link.cut());
+    until("10s");
+    start("b").locker.jobs().register(ScheduledJob.of("billing", HOURLY, PLAIN), firing -> {});
+    String id = admin.trigger("billing", ASK).id();
+    until("3m");
+    assertThat(admin.request("billing", id).orElseThrow().state())
+        .isEqualTo(JobRequest.State.FAILED);
+    node.link.heal();
+    until("4m");
+    JobRequest request = admin.request("billing", id).orElseThrow();
+    assertThat(request.state()).isEqualTo(JobRequest.State.SUCCEEDED);
+    assertThat(statesOf(request)).containsExactly(StepState.SUCCEEDED);
+    assertThat(runs).hasSize(1);
+  }
+
+  @Test
   void aRetryEndsAClaimWhoseReleaseIsLateSoThatNoRerunRepeatsIt() {
     Node node = start("a");
     Node other = start("b");

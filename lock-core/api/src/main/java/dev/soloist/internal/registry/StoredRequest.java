@@ -206,18 +206,37 @@ public final class StoredRequest {
     setSteps(steps().stream().map(each -> each.equals(step) ? step.in(next) : each).toList(), now);
   }
 
+  /** Corrects a step that was taken for crashed, since its replica has reported a success. */
+  public void succeedAfterAll(Step step, Instant now) {
+    Step failed = step.in(StepState.FAILED);
+    if (!steps().contains(failed)) {
+      return;
+    }
+    if (!isOpen() && block.choice("ended", State.REFUSED) == State.FAILED) {
+      block.set("ended", null);
+    }
+    if (block.find("reason").equals(Optional.of(unknownEndOf(step)))) {
+      block.set("reason", null);
+    }
+    change(failed, StepState.SUCCEEDED, null, now);
+  }
+
   /** Ends it, unless it has ended. A step that is running goes on. */
   public void end(State state, @Nullable String reason, Instant now) {
     if (isOpen()) {
       block.set("ended", state).set("moved-at", now);
       if (reason != null) {
-        explain(reason);
+        block.set("reason", reason);
       }
     }
   }
 
-  public void explain(String reason) {
-    block.set("reason", reason);
+  public void noteUnknownEnd(Step step) {
+    block.set("reason", unknownEndOf(step));
+  }
+
+  private static String unknownEndOf(Step step) {
+    return "It is not known whether " + step.firing() + " ran, or how it ended.";
   }
 
   public boolean isExpiredAt(Instant now) {

@@ -214,7 +214,7 @@ final class RequestedRuns {
     RunRecord claim =
         status.runs().stream().filter(run -> run.holderId().equals(taker)).findAny().orElse(null);
     if (claim == null) {
-      request.explain("It is not known whether " + step.firing() + " ran, or how it ended.");
+      request.noteUnknownEnd(step);
     } else {
       recordFromClaim.accept(
           record,
@@ -283,6 +283,9 @@ final class RequestedRuns {
     public void end(JobRecord record, Grant grant, AttemptEntry run, boolean threw) {
       boolean succeeded = run.outcome() == Outcome.SUCCEEDED;
       all.moveOn(record, id, grant.holderId(), succeeded ? StepState.SUCCEEDED : StepState.FAILED);
+      if (succeeded) {
+        record.request(id).ifPresent(request -> request.succeedAfterAll(step, all.now()));
+      }
     }
   }
 }
