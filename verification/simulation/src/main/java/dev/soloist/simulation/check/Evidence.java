@@ -97,7 +97,7 @@ public final class Evidence {
     return listIn(pauses, job);
   }
 
-  List<Request> requestsOf(String job) {
+  public List<Request> requestsOf(String job) {
     return listIn(requests, job);
   }
 

@@ -1,6 +1,7 @@
 package dev.soloist.simulation.check;
 
 import dev.soloist.jobs.JobRequest;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** An operator's request, from the moment that the operator asks. */
@@ -23,6 +24,13 @@ public final class Request {
 
   public void show(JobRequest state) {
     shown = state;
+  }
+
+  /** Returns its id, if the operator was last shown that it failed. */
+  public Optional<String> idIfFailed() {
+    return Optional.ofNullable(shown)
+        .filter(last -> last.state() == JobRequest.State.FAILED)
+        .map(JobRequest::id);
   }
 
   /** Notes that the operator was told that it will not run. */

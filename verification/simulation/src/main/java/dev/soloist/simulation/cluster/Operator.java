@@ -6,6 +6,7 @@ import dev.soloist.LockAdmin;
 import dev.soloist.LockStoreException;
 import dev.soloist.simulation.check.Evidence;
 import dev.soloist.simulation.check.Job;
+import dev.soloist.simulation.check.Request;
 import dev.soloist.simulation.check.Span;
 import java.time.Duration;
 import java.time.Instant;
@@ -55,6 +56,21 @@ record Operator(World world, LockAdmin admin, List<Job> jobs) {
     insist(
         "history of " + job.name(),
         () -> world.evidence().addHistory(job.name(), admin.history(job.name()).toList()));
+  }
+
+  /** A run whose replica is cut off passes for a crash, until that replica reports its success. */
+  void readFailedRequestsAgain() {
+    for (Job job : jobs) {
+      for (Request request : world.evidence().requestsOf(job.name())) {
+        insist(
+            "the " + request,
+            () ->
+                request
+                    .idIfFailed()
+                    .flatMap(id -> admin.request(job.name(), id))
+                    .ifPresent(request::show));
+      }
+    }
   }
 
   private void sleep(int least, int most) {

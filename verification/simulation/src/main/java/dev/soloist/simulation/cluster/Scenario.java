@@ -63,6 +63,7 @@ public final class Scenario implements Runnable {
       Operator operator = new Operator(world, locker.admin(), jobs);
       Task.current().node().start(() -> operator.pauseJobsUntil(at(lastFault), pace()));
       operator.readHistoriesUntil(at(lastFault + RECOVERY + SETTLING));
+      operator.readFailedRequestsAgain();
       Instant last = at(lastFault + RECOVERY);
       for (Job job : jobs) {
         Checker.check(job, world.evidence(), at(FIRST_FIRING), last, world.report());
