@@ -17,6 +17,7 @@ import dev.soloist.spi.AcquireResult;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -202,6 +203,33 @@ class LateWritesTest extends Replicas {
     assertThat(request.state()).isEqualTo(JobRequest.State.SUCCEEDED);
     assertThat(statesOf(request)).containsExactly(StepState.SUCCEEDED);
     assertThat(runs).hasSize(1);
+  }
+
+  @Test
+  void aLateReplyFromBeforeAPauseDoesNotEndItInTheRecord() {
+    Node first = start("a").schedule(EACH_MINUTE, ALL);
+    until("1m10s");
+    first.stop();
+    Node slow = start("b");
+    AtomicBoolean paused = new AtomicBoolean();
+    slow.link.script =
+        (method, call) -> {
+          Object reply = call.get();
+          if (method.equals("inspect") && !paused.getAndSet(true)) {
+            admin.pause("billing");
+          } else if (method.equals("write") && paused.get()) {
+            slow.link.cut();
+          }
+          return reply;
+        };
+    slow.schedule(EACH_MINUTE, ALL);
+    until("1m20s");
+    slow.kill();
+    until("5m30s");
+    admin.resume("billing");
+    start("c").schedule(EACH_MINUTE, ALL);
+    until("6m10s");
+    assertThat(firings()).containsExactly(at("1m"), at("6m"));
   }
 
   @Test

@@ -66,6 +66,11 @@ public final class JobRecord {
     return document.all(Pause.KIND).stream().map(Pause::read).toList();
   }
 
+  public boolean isPaused() {
+    List<Pause> pauses = pauses();
+    return !pauses.isEmpty() && pauses.get(pauses.size() - 1).lasts();
+  }
+
   /** Notes that a pause has begun or ended, unless that is known. */
   public void setPaused(boolean paused, Instant at) {
     List<Block> pauses = document.all(Pause.KIND);

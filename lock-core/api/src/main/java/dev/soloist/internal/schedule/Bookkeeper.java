@@ -1,6 +1,5 @@
 package dev.soloist.internal.schedule;
 
-import dev.soloist.LockStatus;
 import dev.soloist.Outcome;
 import dev.soloist.RunRecord;
 import dev.soloist.internal.acquire.Purpose;
@@ -24,7 +23,6 @@ import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -96,14 +94,10 @@ final class Bookkeeper {
    * @param pauseChangedAt when the job was paused or resumed, in case the record lacks that
    * @param gap firings to record as missed first, so that a request does not take them for still
    *     scheduled
-   * @param inspect reads the job's claims again
+   * @param reader reads the job's claims again
    */
   Summary update(
-      Claims claims,
-      Instant pauseChangedAt,
-      @Nullable Gap gap,
-      Supplier<LockStatus> inspect,
-      Instant now) {
+      Claims claims, Instant pauseChangedAt, @Nullable Gap gap, ClaimReader reader, Instant now) {
     boolean due = !now.isBefore(declareAt);
     JobRecord updated =
         records.update(
@@ -113,7 +107,10 @@ final class Bookkeeper {
               if (declared == null) {
                 declared = declare(record, claims, now);
               }
-              record.setPaused(claims.paused(), pauseChangedAt);
+              // The claims were read before the record, which may know of a newer pause or resume.
+              if (claims.paused() != record.isPaused() && claims.paused() == reader.isPaused()) {
+                record.setPaused(claims.paused(), pauseChangedAt);
+              }
               if (gap != null) {
                 missed.giveUp(record, gap);
               }
@@ -125,7 +122,7 @@ final class Bookkeeper {
     if (due) {
       declareAt = now.plus(Declarations.RENEWED_AFTER);
     }
-    updated = extras.settleVanished(updated, inspect, now);
+    updated = extras.settleVanished(updated, reader::inspect, now);
     return new Summary(
         updated.find(schedule).orElseThrow(), updated.pauses(), extras.pendingIn(updated, now));
   }

@@ -88,11 +88,7 @@ final class ClaimReader {
       release(stray, null);
       own = inspect();
     }
-    List<LockStatus> statuses =
-        Stream.concat(
-                Stream.of(own),
-                job.underFormerName().map(former -> inspect(former.name())).stream())
-            .toList();
+    List<LockStatus> statuses = withFormerName(own);
     RunRecord last =
         statuses.stream()
             .flatMap(this::realRuns)
@@ -108,6 +104,16 @@ final class ClaimReader {
         running,
         own.holders().size() >= job.options().lock().mode().limit(),
         statuses.stream().anyMatch(LockStatus::paused));
+  }
+
+  boolean isPaused() {
+    return withFormerName(inspect()).stream().anyMatch(LockStatus::paused);
+  }
+
+  private List<LockStatus> withFormerName(LockStatus own) {
+    return Stream.concat(
+            Stream.of(own), job.underFormerName().map(former -> inspect(former.name())).stream())
+        .toList();
   }
 
   /**

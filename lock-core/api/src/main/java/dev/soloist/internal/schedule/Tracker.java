@@ -286,8 +286,7 @@ final class Tracker {
     Gap gap = requested && !missing ? takeMissed(now) : null;
     try {
       if (required || !missing) {
-        Bookkeeper.Summary summary =
-            bookkeeper.update(claims, changedAt, gap, reader::inspect, now);
+        Bookkeeper.Summary summary = bookkeeper.update(claims, changedAt, gap, reader, now);
         synchronized (this) {
           backlog.see(summary.declared(), summary.pauses());
           planner.setExtras(summary.extras(), now);
