@@ -120,25 +120,25 @@ final class ClaimReader {
    * Ends the claim of the run that a retry follows, whose release may not have reached the store.
    * That claim looks like a crash, so {@code maxAttempts} would repeat the firing after the retry.
    *
-   * @return the claim of a rerun that has got in first, if that runs or has ended
+   * @return the claim of a rerun that has got in first, if that runs or has succeeded
    */
   Optional<RunRecord> endClaimBefore(ExtraRun retry) {
-    LockStatus status = inspect();
-    RunRecord claim = job.lastRunIn(status).orElse(null);
-    if (claim == null || !claim.firing().equals(retry.firing())) {
-      return Optional.empty();
+    LockStatus before = inspect();
+    RunRecord open =
+        claimOf(retry, before)
+            .filter(run -> run.outcome() == Outcome.UNFINISHED && run.attempt() < retry.attempt())
+            .orElse(null);
+    if (open != null) {
+      release(open, Outcome.LOST);
     }
-    boolean open = claim.outcome() == Outcome.UNFINISHED;
-    if (claim.attempt() >= retry.attempt()) {
-      return !open || status.isRunning(claim) ? Optional.of(claim) : Optional.empty();
-    }
-    if (!open) {
-      return Optional.empty();
-    }
-    release(claim, Outcome.LOST);
     // If the job allows overlap, the retry's lock did not keep a rerun out until now.
-    return job.lastRunIn(inspect())
-        .filter(next -> next.firing().equals(claim.firing()) && next.attempt() > claim.attempt());
+    LockStatus status = open == null ? before : inspect();
+    return claimOf(retry, status)
+        .filter(run -> run.outcome() == Outcome.SUCCEEDED || status.isRunning(run));
+  }
+
+  private Optional<RunRecord> claimOf(ExtraRun retry, LockStatus status) {
+    return job.lastRunIn(status).filter(run -> run.firing().equals(retry.firing()));
   }
 
   /** Without an outcome, this gives the claim back. */

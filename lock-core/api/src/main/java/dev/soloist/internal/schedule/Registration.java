@@ -172,11 +172,11 @@ final class Registration implements JobRegistration {
       tracker.backOff();
     }
 
-    /** An unfinished rerun may yet be given back, so only one that has ended replaces the retry. */
+    /** A rerun that still runs may yet fail, so only its success replaces the retry. */
     private void giveWayTo(RunRecord rerun, ExtraRun.Grant grant) {
       tracker.backOff();
       tracker.bookkeeper.extras.putBack(extra, grant);
-      if (rerun.outcome() != Outcome.UNFINISHED) {
+      if (rerun.outcome() == Outcome.SUCCEEDED) {
         tracker.bookkeeper.rerunBegan(rerun.firing(), rerun.attempt());
       }
     }
