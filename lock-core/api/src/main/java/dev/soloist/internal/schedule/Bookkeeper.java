@@ -49,7 +49,7 @@ final class Bookkeeper {
   private volatile Instant refreshUpcomingAt = Times.NONE;
 
   /** What the record says of this schedule. */
-  record Summary(Declared declared, List<Pause> pauses, ExtraRun.Pending extras) {}
+  record Summary(Declared declared, List<Pause> pauses, boolean paused, ExtraRun.Pending extras) {}
 
   Bookkeeper(Services services, Timetable timetable, JobFiring job, Instant registeredAt) {
     this.records = services.records();
@@ -124,7 +124,10 @@ final class Bookkeeper {
     }
     updated = extras.settleVanished(updated, reader::inspect, now);
     return new Summary(
-        updated.find(schedule).orElseThrow(), updated.pauses(), extras.pendingIn(updated, now));
+        updated.find(schedule).orElseThrow(),
+        updated.pauses(),
+        updated.isPaused(),
+        extras.pendingIn(updated, now));
   }
 
   private Declared declare(JobRecord record, Claims claims, Instant now) {

@@ -290,6 +290,11 @@ final class Tracker {
         synchronized (this) {
           backlog.see(summary.declared(), summary.pauses());
           planner.setExtras(summary.extras(), now);
+          if (summary.paused() != claims.paused()) {
+            // A pause or resume came between the two reads.
+            refresh.failed(now);
+            return;
+          }
         }
       }
       synchronized (this) {
