@@ -1,6 +1,7 @@
 package dev.soloist.jobs;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -211,17 +212,7 @@ class LateWritesTest extends Replicas {
     until("1m10s");
     first.stop();
     Node slow = start("b");
-    AtomicBoolean paused = new AtomicBoolean();
-    slow.link.script =
-        (method, call) -> {
-          Object reply = call.get();
-          if (method.equals("inspect") && !paused.getAndSet(true)) {
-            admin.pause("billing");
-          } else if (method.equals("write") && paused.get()) {
-            slow.link.cut();
-          }
-          return reply;
-        };
+    pauseBehindTheNextInspect(slow, slow.link::cut);
     slow.schedule(EACH_MINUTE, ALL);
     until("1m20s");
     slow.kill();
@@ -230,6 +221,53 @@ class LateWritesTest extends Replicas {
     start("c").schedule(EACH_MINUTE, ALL);
     until("6m10s");
     assertThat(firings()).containsExactly(at("1m"), at("6m"));
+  }
+
+  @Test
+  void aShortPauseBehindALateReplyDoesNotEndCatchingUp() {
+    Node first = start("a").schedule(EACH_MINUTE, ALL);
+    until("1m10s");
+    first.stop();
+    Node slow = start("b");
+    pauseBehindTheNextInspect(slow, () -> {});
+    List<Firing> launched = new ArrayList<>();
+    slow.locker.jobs().register(ScheduledJob.of("billing", EACH_MINUTE, ALL), launched::add);
+    until("1m10.5s");
+    admin.resume("billing");
+    until("2m50s");
+    assertThat(launched).contains(Firing.at(at("2m")));
+  }
+
+  private void pauseBehindTheNextInspect(Node node, Runnable afterLaterWrites) {
+    AtomicBoolean paused = new AtomicBoolean();
+    node.link.script =
+        (method, call) -> {
+          Object reply = call.get();
+          if (method.equals("inspect") && !paused.getAndSet(true)) {
+            admin.pause("billing");
+          } else if (method.equals("write") && paused.get()) {
+            afterLaterWrites.run();
+          }
+          return reply;
+        };
+  }
+
+  @Test
+  void aResumeThatAnOutageKeptFromTheRecordIsNotReportedAsDone() {
+    start("a").schedule(EACH_MINUTE, ALL);
+    until("1m10s");
+    admin.pause("billing");
+    Node operator = start("operator");
+    operator.link.script =
+        (method, call) -> {
+          if (method.equals("setPaused")) {
+            operator.link.cut();
+          }
+          return call.get();
+        };
+    assertThatExceptionOfType(LockStoreException.class)
+        .isThrownBy(() -> operator.locker.admin().resume("billing"))
+        .matches(LockStoreException::isInDoubt);
   }
 
   @Test
@@ -261,8 +299,9 @@ class LateWritesTest extends Replicas {
 
   /** The rerun's replica writes nothing to the job's record, as one of 0.1.0 would not. */
   @ParameterizedTest
-  @ValueSource(booleans = {true, false})
-  void aRetryGivesWayToARerunThatOnlyTheClaimShows(boolean endsBeforeTheRetry) {
+  @CsvSource({"1h1m1s, false, ab", "1h5m, false, ab", "1h1m1s, true, aba", "1h5m, true, aba"})
+  void aRetryGivesWayToARerunThatOnlyTheClaimShowsUnlessThatThrows(
+      String end, boolean threw, String nodes) {
     Node node = start("a");
     Duration window = Duration.ofSeconds(5);
     JobOptions rerun = PLAIN.withMaxAttempts(2).withPermits(2);
@@ -275,24 +314,20 @@ class LateWritesTest extends Replicas {
     node.schedule(
         ScheduledJob.of("billing", HOURLY, options),
         lease -> {
-          refuseReleasesUntilTheNextGrant(node);
-          throw new IllegalStateException("the bank is down");
+          if (lease.attempt() == 1) {
+            refuseReleasesUntilTheNextGrant(node);
+            throw new IllegalStateException("the bank is down");
+          }
         });
     until("1h1m");
     Node other = start("b");
-    other
-        .locker
-        .jobs()
-        .run(
-            "billing",
-            Firing.at(at("1h")),
-            rerun,
-            lease -> {
-              other.note(lease);
-              until(endsBeforeTheRetry ? "1h1m1s" : "1h5m");
-            });
+    JobRun run = other.locker.jobs().begin("billing", Firing.at(at("1h")), rerun, () -> {});
+    other.note(run.lease());
+    run.start().close();
+    until(end);
+    run.finish(threw ? new IllegalStateException("the bank is still down") : null);
     until("1h20m");
-    assertThat(runs).extracting(Run::node).containsExactly("a", "b");
+    assertThat(runs).extracting(Run::node).containsExactly(nodes.split(""));
     assertThat(billing().pendingRetries()).isZero();
   }
 

@@ -77,7 +77,7 @@ final class MissingRecords {
     }
   }
 
-  private boolean answers() {
+  boolean answers() {
     try {
       StoreCalls.call(store, store::ping);
       return true;

@@ -181,8 +181,11 @@ public final class Registry {
       }
       jobs.update(job, record -> record.setPaused(paused, clock.boundOfPause(paused, clock.now())));
     } catch (LockStoreException e) {
-      if (e.isInDoubt()) {
-        throw e;
+      if (e.isInDoubt() || !records.missing.answers()) {
+        throw new LockStoreException(
+            "Job %s is %s, but the time of that was not recorded. Try again. %s"
+                .formatted(Settings.quote(job), paused ? "paused" : "resumed", e.getMessage()),
+            e);
       }
       // Where there are no records, nothing is caught up. Live replicas note a pause themselves.
       Log.LOG.log(Level.DEBUG, "The record of " + Settings.quote(job) + " was not changed", e);
