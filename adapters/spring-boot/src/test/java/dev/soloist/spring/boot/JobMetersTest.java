@@ -31,8 +31,11 @@ class JobMetersTest extends BootFixture {
     JobOptions options =
         JobOptions.defaults().withStartWithin(PERIOD).withRetries(1).withRetryBackoff(PERIOD);
 
+    // A firing at the very start would go to the launcher, and later ones would wait for it.
+    Instant betweenFirings = schedule.next(Instant.now()).orElseThrow().plus(PERIOD.dividedBy(2));
     JobRegistration billing =
-        jobs.register(ScheduledJob.of("billing", schedule, options), firing -> {});
+        jobs.register(
+            ScheduledJob.of("billing", schedule, options).withStart(betweenFirings), firing -> {});
     eventually(() -> has(meters, "soloist.job.overdue", "billing"));
     billing
         .begin(schedule.firing(schedule.next(Instant.now().minus(PERIOD)).orElseThrow()))
