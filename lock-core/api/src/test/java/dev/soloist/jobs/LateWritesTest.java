@@ -18,6 +18,7 @@ import dev.soloist.spi.AcquireResult;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,13 +32,7 @@ class LateWritesTest extends Replicas {
 
   /** Locks still work. */
   private static void refuseRecords(Node node) {
-    node.link.script =
-        (method, call) -> {
-          if (method.equals("write")) {
-            throw LockStoreException.refused("connection refused", null);
-          }
-          return call.get();
-        };
+    node.link.refuse(Set.of("write"), "connection refused");
   }
 
   private JobRegistration register(Node node, JobOptions options) {
@@ -278,14 +273,7 @@ class LateWritesTest extends Replicas {
     Duration window = Duration.ofSeconds(5);
     JobOptions options =
         PLAIN.withRetries(1).withMaxAttempts(2).withStartWithin(window).withCatchUpWindow(window);
-    node.schedule(
-        ScheduledJob.of("billing", HOURLY, options),
-        lease -> {
-          if (lease.attempt() == 1) {
-            refuseReleasesUntilTheNextGrant(node);
-            throw new IllegalStateException("the bank is down");
-          }
-        });
+    scheduleAFailureWhoseReleaseIsLate(node, options);
     until("1h");
     while (runs.size() < 2 && clock.instant().isBefore(at("1h5m"))) {
       clock.advance(Duration.ofMillis(10));
@@ -311,14 +299,7 @@ class LateWritesTest extends Replicas {
             .withRetryBackoff(Duration.ofMinutes(2))
             .withStartWithin(window)
             .withCatchUpWindow(window);
-    node.schedule(
-        ScheduledJob.of("billing", HOURLY, options),
-        lease -> {
-          if (lease.attempt() == 1) {
-            refuseReleasesUntilTheNextGrant(node);
-            throw new IllegalStateException("the bank is down");
-          }
-        });
+    scheduleAFailureWhoseReleaseIsLate(node, options);
     until("1h1m");
     Node other = start("b");
     JobRun run = other.locker.jobs().begin("billing", Firing.at(at("1h")), rerun, () -> {});
@@ -329,6 +310,17 @@ class LateWritesTest extends Replicas {
     until("1h20m");
     assertThat(runs).extracting(Run::node).containsExactly(nodes.split(""));
     assertThat(billing().pendingRetries()).isZero();
+  }
+
+  private static void scheduleAFailureWhoseReleaseIsLate(Node node, JobOptions options) {
+    node.schedule(
+        ScheduledJob.of("billing", HOURLY, options),
+        lease -> {
+          if (lease.attempt() == 1) {
+            refuseReleasesUntilTheNextGrant(node);
+            throw new IllegalStateException("the bank is down");
+          }
+        });
   }
 
   private static void refuseReleasesUntilTheNextGrant(Node node) {

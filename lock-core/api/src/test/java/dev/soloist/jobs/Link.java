@@ -44,6 +44,17 @@ final class Link {
         };
   }
 
+  /** Refuses the calls of these methods, and lets the others through. */
+  void refuse(Set<String> methods, String message) {
+    script =
+        (method, call) -> {
+          if (methods.contains(method)) {
+            throw LockStoreException.refused(message, null);
+          }
+          return call.get();
+        };
+  }
+
   void heal() {
     script = (method, call) -> call.get();
   }

@@ -18,13 +18,7 @@ class MissingRecordsTest extends Replicas {
   private static final Set<String> RECORD_CALLS = Set.of("read", "write", "scan", "delete");
 
   private static void refuseRecords(Node node) {
-    node.link.script =
-        (method, call) -> {
-          if (RECORD_CALLS.contains(method)) {
-            throw LockStoreException.refused("permission denied", null);
-          }
-          return call.get();
-        };
+    node.link.refuse(RECORD_CALLS, "permission denied");
   }
 
   @Test
@@ -141,13 +135,7 @@ class MissingRecordsTest extends Replicas {
     start("a").schedule(EACH_MINUTE, PLAIN);
     until("1m10s");
     Node operator = start("operator");
-    operator.link.script =
-        (method, call) -> {
-          if (method.equals("write")) {
-            throw LockStoreException.refused("permission denied", null);
-          }
-          return call.get();
-        };
+    operator.link.refuse(Set.of("write"), "permission denied");
     LockAdmin readOnly = operator.locker.admin();
     assertThatExceptionOfType(LockStoreException.class)
         .isThrownBy(
